@@ -1,0 +1,1 @@
+"""Federated learning for drone fleets on ROS 2 and PX4."""

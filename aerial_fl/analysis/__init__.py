@@ -1,0 +1,1 @@
+"""Reports and explanations, from a run folder."""

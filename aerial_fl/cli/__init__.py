@@ -1,0 +1,1 @@
+"""The aerial-fl command."""

@@ -1,0 +1,1 @@
+"""Models, data, local solvers and training engines. The only importer of torch."""

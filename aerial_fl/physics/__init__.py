@@ -1,0 +1,1 @@
+"""Channel, secrecy and energy equations, on arrays."""

@@ -1,0 +1,1 @@
+"""Decisions: power, placement, admission and aggregation."""

@@ -1,0 +1,1 @@
+"""The roles as ROS 2 nodes. The only importer of rclpy."""

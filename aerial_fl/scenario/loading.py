@@ -1,0 +1,139 @@
+"""Reads a scenario from a preset or a file, with overrides, and writes it out again."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from aerial_fl.errors import InputError
+from aerial_fl.scenario.mistakes import describe, suggestion
+from aerial_fl.scenario.scenario import Scenario
+from aerial_fl.scenario.yaml_text import parse_yaml
+
+PRESETS = Path(__file__).parents[1] / "presets"
+MAX_FILE_BYTES = 32 * 2**20
+_SHOWN_MISTAKES = 10
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in PRESETS.glob("*.yaml"))
+
+
+def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | None = None) -> Scenario:
+    """Load a preset by name or a YAML file, or copy a scenario, with dotted keys overridden.
+
+    A relative path starts from the file that names it, or in an override from the working folder.
+    """
+    if isinstance(source, Scenario):
+        name, folder, settings = "scenario", Path(), source.model_dump(mode="json")
+    else:
+        path = _find(source)
+        name, folder, settings = str(source), path.resolve().parent, _read(path)
+    overrides = overrides or {}
+    for key, value in overrides.items():
+        settings = _override(settings, key.split("."), value, key)
+
+    scenario = _validate(settings, folder, name, overrides)
+    if overrides and folder != Path.cwd():
+        from_here = _validate(settings, Path(), name, overrides).model_dump(mode="json")
+        resolved = scenario.model_dump(mode="json")
+        for key, value in overrides.items():
+            resolved = _take(resolved, from_here, _override(None, key.split("."), value, key))
+        scenario = _validate(resolved, folder, name, overrides)
+    return scenario
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read `KEY=VALUE` texts, whose values are YAML."""
+    overrides: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {assignment}: expected KEY=VALUE")
+        overrides.pop(key.strip(), None)  # the last one given is also the last one applied
+        try:
+            overrides[key.strip()] = parse_yaml(text)
+        except InputError as error:
+            raise InputError(f"--set {key}: {error}") from None
+    return overrides
+
+
+def dump_scenario(scenario: Scenario) -> str:
+    """Every setting as YAML that loads to an equal scenario from any folder."""
+    return yaml.dump(
+        scenario.model_dump(mode="json"), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True
+    )
+
+
+def differences(old: Any, new: Any, key: str = "") -> list[str]:
+    """A line for each setting in which two dumped scenarios differ."""
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [line for name in old for line in differences(old[name], new[name], f"{key}.{name}")]
+    return [] if old == new else [f"{key[1:]} was {old!r:.80}, and is now {new!r:.80}"]
+
+
+def _find(source: str | Path) -> Path:
+    if source in preset_names():
+        return PRESETS / f"{source}.yaml"
+    path = Path(source).expanduser()
+    if not path.exists():
+        hint = suggestion(str(source), preset_names()) or f" (presets: {', '.join(preset_names())})"
+        raise InputError(f"{source}: no such file or preset{hint}")
+    return path
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"a scenario may have at most {MAX_FILE_BYTES // 2**20} MiB")
+        settings = parse_yaml(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path}: expected settings, one `key: value` a line")
+    return settings
+
+
+def _override(node: Any, parts: list[str], value: Any, key: str) -> Any:
+    """A copy of `node` with the value in place. It copies because YAML aliases share their objects."""
+    if not parts:
+        return value
+    head, *rest = parts
+    if isinstance(node, list):
+        if not head.isdecimal() or int(head) >= len(node):
+            raise InputError(f"--set {key}: {head!r} is not an index of this list of {len(node)}")
+        index = int(head)
+        return [*node[:index], _override(node[index], rest, value, key), *node[index + 1 :]]
+    node = node if isinstance(node, dict) else {}
+    return node | {head: _override(node.get(head), rest, value, key)}
+
+
+def _take(target: Any, source: Any, named: Any) -> Any:
+    """`target`, with the parts that the nested keys of `named` point to taken from `source`."""
+    if not isinstance(named, dict) or not isinstance(target, dict | list):
+        return source
+    for name, inner in named.items():
+        place: Any = int(name) if isinstance(target, list) else name
+        target[place] = _take(target[place], source[place], inner)
+    return target
+
+
+def _validate(settings: dict[str, Any], folder: Path, name: str, overrides: Iterable[str]) -> Scenario:
+    try:
+        return Scenario.model_validate(settings, context={"folder": folder})
+    except ValidationError as failure:
+        lines = []
+        for error in failure.errors(include_url=False)[:_SHOWN_MISTAKES]:
+            line = describe(Scenario, error)
+            at = line.partition(":")[0] + "."
+            overridden = any(at.startswith(f"{key}.") or key.startswith(at) for key in overrides)
+            lines.append(f"{'--set' if overridden else name + ':'} {line}")
+        raise InputError("\n".join(lines)) from None

@@ -1,0 +1,34 @@
+"""What every section of a scenario shares: the base class and the kinds of value."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_defaults(cls, value: object) -> object:
+        """A heading whose keys are all commented out reads as null."""
+        return {} if value is None else value
+
+
+def resolve_path(path: Path, info: ValidationInfo) -> Path:
+    """Make a path absolute, starting from the folder of the file that names it."""
+    return ((info.context or {}).get("folder", Path()) / path.expanduser()).resolve()
+
+
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Position = tuple[Coordinate, Coordinate, Coordinate]
+"""East, north and up from the scenario's origin, in metres."""
+
+Positive = Annotated[float, Field(gt=0, le=1e15)]
+NonNegative = Annotated[float, Field(ge=0, le=1e15)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Decibels = Annotated[float, Field(ge=-300, le=300)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Name = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^\P{Cc}+$")]
+UserPath = Annotated[Path, AfterValidator(resolve_path)]

@@ -1,0 +1,48 @@
+"""Settings for whose updates count, and for the faults that put that to the test."""
+
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from aerial_fl.scenario.section import Count, Name, Section, Share
+
+Tier = Literal["authenticated", "risky", "hostile"]
+
+
+class AdmissionSettings(Section):
+    policy: Literal["conservative", "aggressive", "informed"] = Field(
+        "informed", description="Which trust tiers take part."
+    )
+    authenticated_from: Share = Field(0.9, description="Lowest score of an authenticated drone.")
+    hostile_up_to: Share = Field(0.3, description="Highest score of a hostile drone.")
+    window: Count = Field(10, description="`informed`: rounds of validation accuracy that it compares with.")
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "AdmissionSettings":
+        if self.hostile_up_to >= self.authenticated_from:
+            raise ValueError("hostile_up_to must be below authenticated_from")
+        return self
+
+    def tier(self, trust: float) -> Tier:
+        if trust >= self.authenticated_from:
+            return "authenticated"
+        return "risky" if trust > self.hostile_up_to else "hostile"
+
+
+class AggregationSettings(Section):
+    rule: Literal["fedavg", "inverse_probability"] = Field(
+        "inverse_probability", description="How updates become the next model."
+    )
+
+
+class FaultSettings(Section):
+    kind: Literal[
+        "none", "drift", "absent", "sign_flip", "noise", "scale", "label_flip", "alie", "ipm", "nan"
+    ] = Field("none", description="The fault that is injected on the drones.")
+    share: Share | None = Field(
+        None, description="Share of the fleet that has it, from any tier; by default the risky drones."
+    )
+    drones: tuple[Name, ...] = Field(
+        (), description="The ids of the drones that have it, in place of `share`."
+    )
+    start_round: Count = Field(1, description="The first round with the fault.")

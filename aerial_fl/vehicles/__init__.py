@@ -1,0 +1,1 @@
+"""Where positions and charge come from. The only importer of pymavlink."""
