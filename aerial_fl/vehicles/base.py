@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from aerial_fl.scenario import Position
+from aerial_fl.scenario.vehicles import VehicleLink
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +35,16 @@ class Source(Protocol):
 
     def go_to(self, goal_m: Position) -> None:
         """Head for the goal if this vehicle may be commanded, and do nothing if not. It never blocks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Vehicle:
+    """What carries a drone's computer, or the fog."""
+
+    name: str
+    index: int
+    """Its place in the fleet, from 0. The fog's follows the last drone's."""
+    key: str
+    """Where the scenario sets its link, for messages."""
+    station_m: Position
+    link: VehicleLink
