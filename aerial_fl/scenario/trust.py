@@ -1,6 +1,6 @@
 """Settings for whose updates count, and for the faults that put that to the test."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
@@ -33,6 +33,9 @@ class AggregationSettings(Section):
     rule: Literal["fedavg", "inverse_probability"] = Field(
         "inverse_probability", description="How updates become the next model."
     )
+    divide_by: Literal["asked", "arrived"] = Field(
+        "asked", description="`inverse_probability`: `asked` is unbiased; `arrived` is the paper's form."
+    )
 
 
 class FaultSettings(Section):
@@ -46,3 +49,11 @@ class FaultSettings(Section):
         (), description="The ids of the drones that have it, in place of `share`."
     )
     start_round: Count = Field(1, description="The first round with the fault.")
+    strength: Annotated[float, Field(gt=0, le=1e6)] | None = Field(
+        None,
+        description="The fault's size; by default `sign_flip` 4, `noise` 1, `scale` 30, `alie` 1.5, `ipm` 10. "
+        "With it, each drone's `drift` is drawn between 0 and this, whatever its score.",
+    )
+    claimed_samples_factor: float = Field(
+        1, ge=1, le=1e6, description="Faulty drones overstate their sample count by this factor."
+    )

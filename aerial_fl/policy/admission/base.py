@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from aerial_fl.policy.aggregation.base import Aggregate, State, Uploads, Workbench
 from aerial_fl.scenario import Scenario
+from aerial_fl.scenario.trust import Tier
 
 
 class Admission(ABC):
@@ -32,3 +33,8 @@ class Admission(ABC):
 
     def restore(self, state: State) -> None:  # noqa: B027
         """Take up what `state` returned."""
+
+    def _refuse_tiers(self, *tiers: Tier) -> dict[int, str]:
+        """The drones whose score lies in one of these tiers, with the tier as the reason."""
+        found = enumerate(map(self.settings.tier, self.trust.tolist()))
+        return {place: tier for place, tier in found if tier in tiers}

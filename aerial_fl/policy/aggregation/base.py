@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aerial_fl.learning.types import Score, Vector
+from aerial_fl.scenario import Scenario
 
 State = dict[str, NDArray[Any]]
 """What a policy remembers between rounds. It is saved with each round."""
@@ -65,6 +66,9 @@ class Aggregate:
 
 
 class Rule(ABC):
+    def __init__(self, scenario: Scenario) -> None:
+        self.settings = scenario.aggregation
+
     @abstractmethod
     def aggregate(self, uploads: Uploads, workbench: Workbench) -> Aggregate: ...
 
