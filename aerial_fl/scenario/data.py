@@ -17,8 +17,12 @@ class DataSettings(Section):
     shards_per_drone: Count = Field(2, description="`shards`: single-label shards that a drone gets.")
     samples_per_drone: Count | None = Field(None, description="By default an equal share of all samples.")
     samples_spread: float = Field(0, ge=0, lt=1, description="Drones' counts vary uniformly by this share.")
-    validation_samples: Count = Field(512, description="Training samples that the fog keeps for validation.")
+    validation_samples: Count | None = Field(
+        None, description="Samples that the fog keeps for validation; by default 512, or a tenth if fewer."
+    )
 
 
 class TaskSettings(Section):
-    model: Literal["cnn"] = Field("cnn", description="The built-in model.")
+    model: Literal["cnn", "small_cnn", "batchnorm_cnn", "mlp"] = Field(
+        "cnn", description="The built-in model."
+    )
