@@ -1,6 +1,6 @@
 """Settings for local training."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -19,3 +19,11 @@ class TrainingSettings(Section):
     engine: Literal["auto", "reference", "batched"] = Field("auto", description="What runs the training.")
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="`auto` takes CUDA when present.")
     precision: Literal["float32", "float64", "bfloat16"] = Field("float32", description="Arithmetic.")
+    cores: Annotated[int, Field(ge=1, le=4096)] | None = Field(
+        None, description="Cores to train on; by default all. The result does not depend on it."
+    )
+
+    @property
+    def pull(self) -> float:
+        """FedProx's factor on the distance from the global model in each gradient; 0 for other solvers."""
+        return self.proximal if self.solver == "fedprox" else 0.0

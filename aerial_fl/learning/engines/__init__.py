@@ -1,0 +1,1 @@
+"""What runs local training: one drone at a time, or many as one batch."""

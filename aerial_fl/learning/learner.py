@@ -1,0 +1,174 @@
+"""Everything that the roles ask of learning, in terms of flat vectors."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import joblib
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from aerial_fl.errors import InputError
+from aerial_fl.learning import scoring
+from aerial_fl.learning.engines.jobs import Job, plan
+from aerial_fl.learning.engines.reference import ReferenceEngine
+from aerial_fl.learning.layout import Layout
+from aerial_fl.learning.replicas import Replicas
+from aerial_fl.learning.task import Samples, Task
+from aerial_fl.learning.tasks import load_task
+from aerial_fl.learning.types import Score, TrainingRequest, Vector
+from aerial_fl.learning.workers import Workers, seeded, use_one_thread
+from aerial_fl.scenario import Drone, Scenario, stream
+from aerial_fl.scenario.streams import stream_seed
+
+SCORING_BATCH = 128
+SUMMED_ROWS = 64
+"""`combine` sums so many rows in their own precision, and these partial sums in float64."""
+
+
+class Learner:
+    """On a CPU, each result is the same bit for bit in any process or thread, and on any number of cores."""
+
+    def __init__(self, scenario: Scenario, task: Task | None = None) -> None:
+        settings = scenario.training
+        self.scenario = scenario
+        self.device = _choose_device(settings.device)
+        self._threads_before = torch.get_num_threads()
+        use_one_thread()
+        self.task = task or load_task(scenario)
+        with seeded(stream_seed(scenario.seed, "model")):
+            model = self.task.model()
+        dtype = torch.float64 if settings.precision == "float64" else torch.float32
+        self.layout = Layout(model, dtype, self.device)
+        self.size, self.parameter_count = self.layout.size, self.layout.parameter_count
+        self.dtype = self.layout.initial.dtype
+        self.fingerprint = self.layout.fingerprint
+
+        self._has_batch_norm = any(isinstance(m, nn.modules.batchnorm._BatchNorm) for m in model.modules())
+        self._classes = 0
+        self._replicas = Replicas(self.layout)
+        self._workers = Workers(1 if self.device.type == "cuda" else settings.cores or joblib.cpu_count())
+        self._engine = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
+        self.engine_name = "reference"
+
+    def initial_weights(self) -> Vector:
+        return self.layout.initial.copy()
+
+    def sample_count(self, drone: Drone) -> int:
+        return len(self._drone_data(drone))
+
+    def train(self, requests: Sequence[TrainingRequest]) -> list[Vector | Exception]:
+        """Each request's trained weights, or the error that its data or the user's code raised."""
+        use_one_thread()
+        planned: list[Job | Exception] = []
+        for request in requests:
+            try:
+                samples = self._prepare(self._drone_data(request.drone), request.drone.id)
+                if request.flip_labels:
+                    samples = self._flip(samples)
+                planned.append(
+                    self._plan(request.weights, samples, "batches", request.round, request.drone.id)
+                )
+            except Exception as error:
+                planned.append(error)
+        trained = iter(self._engine.train([job for job in planned if isinstance(job, Job)]))
+        return [next(trained) if isinstance(job, Job) else job for job in planned]
+
+    def train_on_validation(self, weights: Vector, round: int) -> Vector:
+        """The model that a drone would reach with the validation set as its data."""
+        (result,) = self._engine.train([self._plan(weights, self._validation, "fog batches", round)])
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def validate(self, weights: Vector) -> Score:
+        return self._score(weights, self._validation)
+
+    def test(self, weights: Vector) -> Score:
+        return self._score(weights, self._test)
+
+    def combine(self, shares: NDArray[np.float64], rows: Vector) -> Vector:
+        """`shares @ rows`, summed in a fixed order: (n,) and (n, d) give (d,)."""
+        factors = shares.astype(rows.dtype)
+        total = np.zeros(rows.shape[1])
+        for start in range(0, len(rows), SUMMED_ROWS):
+            block = slice(start, start + SUMMED_ROWS)
+            total += np.einsum("n,nd->d", factors[block], rows[block])
+        return total.astype(rows.dtype)
+
+    def export(self, weights: Vector) -> bytes:
+        """The whole state dict as safetensors. A tied tensor is stored under each of its names."""
+        state = self.module(weights).state_dict()
+        return safetensors.torch.save({name: v.cpu().contiguous().clone() for name, v in state.items()})
+
+    def module(self, weights: Vector) -> nn.Module:
+        """A new module with these weights, on `device` and in evaluation mode."""
+        use_one_thread()
+        module = self.layout.build()
+        self.layout.load(module, weights)
+        return module.eval()
+
+    def close(self) -> None:
+        self._workers.close()
+        torch.set_num_threads(self._threads_before)
+
+    @cached_property
+    def _validation(self) -> Samples:
+        return self._prepare(self._load(self.task.validation_data, "validation"), "the validation set")
+
+    @cached_property
+    def _test(self) -> Samples:
+        return self._prepare(self._load(self.task.test_data, "test"), "the test set")
+
+    def _drone_data(self, drone: Drone) -> Samples:
+        return self._load(lambda: self.task.drone_data(drone), "drone", drone.id)
+
+    def _load(self, source: Callable[[], Samples], *keys: str) -> Samples:
+        with seeded(stream_seed(self.scenario.seed, "task data", *keys)):
+            return source()
+
+    def _prepare(self, samples: Samples, owner: str) -> Samples:
+        if len(samples) == 0:
+            raise InputError(f"task: {owner} has no samples")
+        if len(samples.inputs) != len(samples):
+            raise InputError(f"task: {owner} has {len(samples.inputs)} inputs but {len(samples)} targets")
+        both = (samples.inputs, samples.targets)
+        return Samples(*(part.to(self.layout.dtype) if part.is_floating_point() else part for part in both))
+
+    def _plan(self, weights: Vector, samples: Samples, purpose: str, *keys: int | str) -> Job:
+        rng = stream(self.scenario.seed, purpose, *keys)
+        return plan(weights, samples, self.scenario.training, rng, self._has_batch_norm)
+
+    def _flip(self, samples: Samples) -> Samples:
+        if samples.targets.is_floating_point():
+            raise InputError("faults.kind: `label_flip` needs a task whose targets are class indices")
+        if not self._classes:
+            with torch.no_grad():
+                self._classes = self.module(self.layout.initial)(samples.inputs[:2].to(self.device)).shape[1]
+        return Samples(samples.inputs, self._classes - 1 - samples.targets)
+
+    def _score(self, weights: Vector, samples: Samples) -> Score:
+        def score_batch(start: int) -> tuple[float, float, float]:
+            inputs = samples.inputs[start : start + SCORING_BATCH].to(self.device, copy=True)
+            targets = samples.targets[start : start + SCORING_BATCH].to(self.device)
+            with self._replicas.borrow(weights) as module, torch.no_grad():
+                outputs = module.eval()(inputs)
+                return float(self.task.loss(outputs, targets)) * len(targets), *scoring.tally(
+                    outputs, targets
+                )
+
+        batches = self._workers.map(score_batch, range(0, len(samples), SCORING_BATCH))
+        loss, wrong, predictions = map(sum, zip(*batches, strict=True))
+        return scoring.score(loss / len(samples), wrong, predictions, samples.targets)
+
+
+def _choose_device(setting: str) -> torch.device:
+    if setting != "cpu" and torch.cuda.is_available():
+        torch.backends.cudnn.allow_tf32 = False  # it would round float32 products to ten bits
+        torch.backends.cudnn.deterministic = True
+        return torch.device("cuda")
+    if setting == "cuda":
+        raise InputError("training.device: torch finds no CUDA device; use `auto` or `cpu`")
+    return torch.device("cpu")
