@@ -30,11 +30,14 @@ class AdmissionSettings(Section):
 
 
 class AggregationSettings(Section):
-    rule: Literal["fedavg", "inverse_probability"] = Field(
+    rule: Literal["fedavg", "inverse_probability", "median", "trimmed_mean", "krum", "fltrust"] = Field(
         "inverse_probability", description="How updates become the next model."
     )
     divide_by: Literal["asked", "arrived"] = Field(
         "asked", description="`inverse_probability`: `asked` is unbiased; `arrived` is the paper's form."
+    )
+    hostile_share: float = Field(
+        0.2, ge=0, lt=0.5, description="`trimmed_mean`, `krum`: share of the uploads assumed to be hostile."
     )
 
 
@@ -51,7 +54,7 @@ class FaultSettings(Section):
     start_round: Count = Field(1, description="The first round with the fault.")
     strength: Annotated[float, Field(gt=0, le=1e6)] | None = Field(
         None,
-        description="The fault's size; by default `sign_flip` 4, `noise` 1, `scale` 30, `alie` 1.5, `ipm` 10. "
+        description="Its size; by default `sign_flip` 4, `noise` 1, `scale` 30, `alie` 1.5, `ipm` 10. "
         "With it, each drone's `drift` is drawn between 0 and this, whatever its score.",
     )
     claimed_samples_factor: float = Field(
