@@ -1,4 +1,4 @@
-"""Settings for where positions and charge come from, and for moving the drones."""
+"""Settings for where positions and charge come from."""
 
 from typing import Literal
 
@@ -6,11 +6,19 @@ from pydantic import Field
 
 from aerial_fl.scenario.section import NonNegative, Position, Positive, Section, UserPath
 
+MAX_PX4_INSTANCES = 250
+
 
 class OriginSettings(Section):
     latitude_deg: float = Field(47.397742, ge=-90, le=90, description="WGS-84 latitude of the shared frame.")
     longitude_deg: float = Field(8.545594, ge=-180, le=180, description="WGS-84 longitude.")
     altitude_m: float = Field(488, ge=-500, le=9000, description="Height above sea level.")
+    geoid_height_m: float = Field(
+        0,
+        ge=-120,
+        le=120,
+        description="`ros`: sea level's height above the WGS-84 ellipsoid, from which NavSatFix measures.",
+    )
 
 
 class VehicleLink(Section):
@@ -38,12 +46,21 @@ class VehicleSettings(Section):
     orbit_radius_m: NonNegative = Field(
         0, description="`model`: drones circle their stations at this radius and at cruise speed."
     )
-    px4_build: UserPath | None = Field(None, description="`px4`: the PX4 checkout or its SITL build folder.")
+    px4_build: UserPath | None = Field(
+        None,
+        description="`px4`: the PX4 checkout or its SITL build folder; `$AERIAL_FL_PX4_BUILD` by default.",
+    )
+    px4_first_instance: int = Field(
+        0, ge=0, lt=MAX_PX4_INSTANCES, description="`px4`: the first drone's instance, which sets its ports."
+    )
     connection: str | None = Field(None, description="`mavlink`: a link that all vehicles share.")
     logs: tuple[UserPath, ...] = Field(
         (), description="`replay`: a `.ulg` or `.tlog` file a drone, in order."
     )
     stale_after_s: Positive = Field(3, description="A position older than this counts as missing.")
+    wait_s: NonNegative = Field(
+        30, description="`mavlink`, `ros`: wall time to wait for a vehicle's first position before going on."
+    )
     allow_commands: bool = Field(False, description="`mavlink`: let the planner move attached vehicles.")
 
     @property

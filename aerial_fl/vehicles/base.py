@@ -18,7 +18,7 @@ class Fix:
     charge_share: float | None = None
     """0 to 1, from telemetry; None when unknown."""
     problem: str = ""
-    """Why there is no position."""
+    """Why there is no position, or else what is awaited."""
     settled: bool = True
     """False while it is worth waiting: for a first position, or for the vehicle to reach its goal."""
 
@@ -48,3 +48,10 @@ class Vehicle:
     """Where the scenario sets its link, for messages."""
     station_m: Position
     link: VehicleLink
+    needs_charge: bool = False
+    """Whether its charge comes from telemetry."""
+
+    @property
+    def system_id(self) -> int:
+        """The MAVLink system that it is, unless we start it ourselves."""
+        return self.link.system_id or self.index + 1

@@ -10,7 +10,7 @@ from typing import Protocol, cast
 from aerial_fl.errors import InputError
 from aerial_fl.scenario import Drone, Scenario
 from aerial_fl.scenario.drones import entries
-from aerial_fl.scenario.vehicles import VehicleLink
+from aerial_fl.scenario.vehicles import OriginSettings, VehicleLink
 from aerial_fl.vehicles.base import Source, Vehicle
 from aerial_fl.vehicles.connection import connection_of
 
@@ -73,13 +73,30 @@ def shared_link(scenario: Scenario, link: VehicleLink) -> str | None:
     return connection_of(scenario, link, "vehicle").resource
 
 
+def with_origin(scenario: Scenario) -> Scenario:
+    """The scenario, with a default origin moved to the first log's start if that is out of its range."""
+    if scenario.vehicles.source != "replay" or scenario.origin != OriginSettings():
+        return scenario
+    from aerial_fl.vehicles.replay import origin_for
+
+    origin = origin_for(scenario, _vehicles(scenario, scenario.drones[:1], fog=False)[0])
+    return scenario.model_copy(update={"origin": origin})
+
+
 def _kind(scenario: Scenario) -> Kind:
     return cast(Kind, import_module(KINDS[scenario.vehicles.source]))
 
 
 def _vehicles(scenario: Scenario, drones: Sequence[Drone], fog: bool) -> list[Vehicle]:
     vehicles = [
-        Vehicle(drone.id, drone.index, f"fleet.drones.{drone.index}.vehicle", drone.station_m, drone.vehicle)
+        Vehicle(
+            drone.id,
+            drone.index,
+            f"fleet.drones.{drone.index}.vehicle",
+            drone.station_m,
+            drone.vehicle,
+            needs_charge=drone.charge_source == "telemetry",
+        )
         for drone in drones
     ]
     if fog and scenario.fog.vehicle is not None:

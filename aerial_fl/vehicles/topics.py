@@ -25,12 +25,7 @@ def check(scenario: Scenario, vehicles: Sequence[Vehicle]) -> None:
                 f"{key}.local_origin_m: a {link.position_type} is local to its vehicle; "
                 f"say where the frame of {vehicle.name} starts in the shared one, as [east, north, up]"
             )
-        is_drone = vehicle.index < len(scenario.drones)
-        if (
-            is_drone
-            and scenario.drones[vehicle.index].charge_source == "telemetry"
-            and not link.battery_topic
-        ):
+        if vehicle.needs_charge and link.battery_topic is None:
             raise InputError(
                 f"{key}.battery_topic: {vehicle.name} takes its charge from telemetry; name the topic"
             )
