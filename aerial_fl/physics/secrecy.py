@@ -32,15 +32,26 @@ def strongest_listener_per_watt(
     eavesdroppers_m: ArrayLike,
     bandwidth_hz: ArrayLike,
     collude: bool = False,
+    uncertainty_m: float = 0,
 ) -> Array:
-    """The best eavesdropper's SINR for each watt sent, or the sum of all when they collude; 0 with none."""
+    """The best eavesdropper's SINR for each watt sent, or the sum of all when they collude; 0 with none.
+
+    With `uncertainty_m`, an upper bound for eavesdroppers anywhere in squares of that width: each stands at
+    its square's nearest point, and the sender's antenna is taken to point at it.
+    """
     shape = np.broadcast(np.asarray(senders_m)[..., 0], bandwidth_hz).shape
     listeners_m = as_points(eavesdroppers_m).reshape(-1, *[1] * len(shape), 3)
     combine = np.add if collude else np.maximum
     step = 1 + _LINKS_AT_ONCE // (1 + math.prod(shape))
     strongest = np.zeros(shape)[()]
     for first in range(0, len(listeners_m), step):
-        heard = channel.overheard_per_watt(senders_m, fog_m, listeners_m[first : first + step], bandwidth_hz)
+        some_m = listeners_m[first : first + step]
+        if uncertainty_m:
+            reach_m = np.array([uncertainty_m / 2, uncertainty_m / 2, 0])
+            nearest_m = np.clip(np.asarray(senders_m), some_m - reach_m, some_m + reach_m)
+            heard = channel.sinr_per_watt(senders_m, nearest_m, bandwidth_hz)
+        else:
+            heard = channel.overheard_per_watt(senders_m, fog_m, some_m, bandwidth_hz)
         strongest = combine(strongest, combine.reduce(heard))
     return strongest
 
@@ -53,8 +64,11 @@ def secrecy_rate_bps(
     power_w: ArrayLike,
     bandwidth_hz: ArrayLike,
     collude: bool = False,
+    uncertainty_m: float = 0,
 ) -> Array:
     """Each sender's secrecy rate (eq. 19). Their sum is the system's (eq. 20)."""
     at_fog = channel.sinr_per_watt(senders_m, fog_m, bandwidth_hz)
-    overheard = strongest_listener_per_watt(channel, senders_m, fog_m, eavesdroppers_m, bandwidth_hz, collude)
+    overheard = strongest_listener_per_watt(
+        channel, senders_m, fog_m, eavesdroppers_m, bandwidth_hz, collude, uncertainty_m
+    )
     return rate_advantage_bps(np.multiply(power_w, at_fog), np.multiply(power_w, overheard), bandwidth_hz)
