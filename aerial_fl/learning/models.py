@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from aerial_fl.errors import InputError
 
@@ -30,11 +31,25 @@ def mlp(shape: Shape, classes: int) -> nn.Module:
     return nn.Sequential(nn.Flatten(), nn.Linear(math.prod(shape), 64), nn.ReLU(), nn.Linear(64, classes))
 
 
+class UnitFeatures(nn.Module):
+    """Flattens each sample, appends a 1 in place of a bias, and scales the result to length 1."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        features = nn.functional.pad(inputs.flatten(1), (0, 1), value=1)
+        return features / torch.linalg.vector_norm(features, dim=1, keepdim=True)
+
+
+def logistic(shape: Shape, classes: int) -> nn.Module:
+    """Multinomial logistic regression, whose loss is convex; 7,850 parameters on MNIST."""
+    return nn.Sequential(UnitFeatures(), nn.Linear(math.prod(shape) + 1, classes, bias=False))
+
+
 MODELS: dict[str, Callable[[Shape, int], nn.Module]] = {
     "cnn": cnn,
     "small_cnn": small_cnn,
     "batchnorm_cnn": batchnorm_cnn,
     "mlp": mlp,
+    "logistic": logistic,
 }
 
 

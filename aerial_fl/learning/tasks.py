@@ -1,5 +1,6 @@
 """Builds the task that a scenario names."""
 
+from dataclasses import replace
 from functools import cache
 
 import torch
@@ -7,26 +8,36 @@ import torch
 from aerial_fl.learning.data.arrays import Arrays
 from aerial_fl.learning.data.fleet import FleetData
 from aerial_fl.learning.models import MODELS
-from aerial_fl.learning.task import Samples, Task
+from aerial_fl.learning.task import Samples, Task, from_scenario
+from aerial_fl.learning.task_function import call_task_function
 from aerial_fl.scenario import Drone, Scenario
 
 
-def load_task(scenario: Scenario) -> Task:
-    """The scenario's task. No samples are read until they are asked for."""
+def load_task(scenario: Scenario, task: Task | None = None) -> Task:
+    """The given task or else the scenario's, with the scenario's data wherever it has none of its own.
+
+    No samples are read until they are asked for.
+    """
     data = FleetData(scenario)
-    shares: dict[int, Samples] = {}
+    if task is None and scenario.task.function:
+        task = call_task_function(scenario.task.function, scenario)
+    task = task or Task(lambda: MODELS[scenario.task.model](data.input_shape, len(data.classes)))
+    shares: dict[int, tuple[Arrays, Samples]] = {}
 
     def drone_data(drone: Drone) -> Samples:
-        if drone.index not in shares:
-            shares[drone.index] = _samples(data.drone(drone))
-        return shares[drone.index]
+        arrays, known = data.drone(drone), shares.get(drone.index)
+        if known is None or known[0] is not arrays:
+            known = shares[drone.index] = arrays, _samples(arrays)
+        return known[1]
 
-    return Task(
-        model=lambda: MODELS[scenario.task.model](data.input_shape, data.class_count),
-        drone_data=drone_data,
-        validation_data=cache(lambda: _samples(data.validation())),
-        test_data=cache(lambda: _samples(data.test())),
-    )
+    sources = {
+        "drone_data": drone_data,
+        "validation_data": cache(lambda: _samples(data.validation())),
+        "test_data": cache(lambda: _samples(data.test())),
+    }
+    return replace(
+        task, **{name: ours for name, ours in sources.items() if getattr(task, name) is from_scenario}
+    )  # type: ignore[arg-type]
 
 
 def _samples(arrays: Arrays) -> Samples:

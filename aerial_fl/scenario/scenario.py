@@ -5,6 +5,7 @@ from functools import cached_property
 from pydantic import Field, model_validator
 
 from aerial_fl.scenario.attack import AttackSettings
+from aerial_fl.scenario.corrected import CorrectedSettings
 from aerial_fl.scenario.data import DataSettings, TaskSettings
 from aerial_fl.scenario.drones import Drone, draw_position, resolve_drones, safe_name
 from aerial_fl.scenario.fleet import EavesdropperSettings, FleetSettings, FogSettings
@@ -32,6 +33,7 @@ class Scenario(Section):
     task: TaskSettings = TaskSettings()
     data: DataSettings = DataSettings()
     training: TrainingSettings = TrainingSettings()
+    corrected: CorrectedSettings = CorrectedSettings()
     channel: ChannelSettings = ChannelSettings()
     power: PowerSettings = PowerSettings()
     admission: AdmissionSettings = AdmissionSettings()
@@ -49,11 +51,17 @@ class Scenario(Section):
 
     @cached_property
     def eavesdroppers_m(self) -> tuple[Position, ...]:
-        """Where the simulated eavesdroppers really are."""
+        """Where the simulated eavesdroppers really are at the start."""
         given = self.eavesdroppers.positions_m
         count = len(given) if self.eavesdroppers.count is None else self.eavesdroppers.count
         uniforms = stream(self.seed, "eavesdroppers").random((count, 2)).tolist()
         return (*given[:count], *(draw_position(self.fleet, u, v, 0.0) for u, v in uniforms[len(given) :]))
+
+    def eavesdroppers_at(self, time_s: float) -> tuple[Position, ...]:
+        """Where they really are at this model time."""
+        moving = zip(self.eavesdroppers_m, self.eavesdroppers.velocities_m_s, strict=False)
+        moved = [(e + de * time_s, n + dn * time_s, u + du * time_s) for (e, n, u), (de, dn, du) in moving]
+        return (*moved, *self.eavesdroppers_m[len(moved) :])
 
     def threshold_db(self, round: int) -> float | None:
         """The SINR that an upload must exceed in this round (from 1), or None when there is no gate."""

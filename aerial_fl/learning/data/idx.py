@@ -64,6 +64,7 @@ class IdxFiles:
     """The `train` or `t10k` part of a data set. Its images come out standardised."""
 
     input_shape = (1, 28, 28)
+    class_names = tuple(map(str, range(CLASS_COUNT)))
 
     def __init__(self, settings: DataSettings, part: str) -> None:
         self._settings = settings
@@ -100,6 +101,9 @@ class IdxFiles:
         inputs -= 255 * self._publication.pixel_mean
         inputs /= 255 * self._publication.pixel_deviation
         return Arrays(inputs, self.labels[indices])
+
+    def check(self) -> None:
+        self.take(np.arange(1))
 
     def _find(self, name: str) -> Path:
         if self._settings.name == "mnist_sample":
