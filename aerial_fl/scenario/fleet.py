@@ -93,6 +93,9 @@ class EavesdropperSettings(Section):
     positions_m: tuple[Position, ...] = Field(
         (), max_length=MAX_EAVESDROPPERS, description="Where they are at the start."
     )
+    velocities_m_s: tuple[Position, ...] = Field(
+        (), max_length=MAX_EAVESDROPPERS, description="How each moves in model time; still by default."
+    )
     uncertainty_m: NonNegative = Field(
         0, description="The fog knows each position only to within a square of this width."
     )

@@ -45,6 +45,11 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
     return scenario
 
 
+def scenario_name(source: str | Path) -> str:
+    """What a run of this preset or file is named after."""
+    return Path(source).stem
+
+
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     """Read `KEY=VALUE` texts, whose values are YAML."""
     overrides: dict[str, Any] = {}

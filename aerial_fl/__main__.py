@@ -1,0 +1,3 @@
+from aerial_fl.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The fog's aggregator."""

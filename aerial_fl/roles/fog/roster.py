@@ -1,0 +1,159 @@
+"""The fog's side of every drone's link: who is there, and whose answers are awaited."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from aerial_fl.protocol import topics
+from aerial_fl.protocol.codec import Dropped
+from aerial_fl.protocol.messages import (
+    Commitment,
+    Failure,
+    Farewell,
+    Hello,
+    Message,
+    Offer,
+    Reception,
+    Upload,
+    Welcome,
+)
+from aerial_fl.protocol.sealing import Link, Unintroduced, key_name
+from aerial_fl.protocol.steps import Send, Steps
+from aerial_fl.roles.kit import Kit
+
+
+class Arrival(NamedTuple):
+    upload: Upload | None
+    """None when the radio lost it."""
+    sinr: float | None
+    """None on a real link."""
+
+
+class Dropout(NamedTuple):
+    outcome: str
+    detail: str = ""
+
+
+class Roster:
+    """Drones are known by their place in the fleet. An answer is filed under what it answers."""
+
+    def __init__(self, kit: Kit, keys: Mapping[str, bytes], dropped: Counter[str]) -> None:
+        scenario = kit.scenario
+        self.now_s = 0.0
+        self.unjoined = {drone.index for drone in scenario.drones if drone.id in keys}
+        self.awaited: dict[int, set[Hashable]] = {}
+        self.answers: dict[Hashable, dict[int, Any]] = {}
+        self.dropouts: dict[int, Dropout] = {}
+        """Drones that will not answer any more in this round."""
+
+        self._kit, self._timing, self._dropped = kit, scenario.timing, dropped
+        self._ids = [drone.id for drone in scenario.drones]
+        self._places = {drone.id.encode(): drone.index for drone in scenario.drones if drone.id in keys}
+        self._links = {
+            place: Link(self._ids[place], keys[self._ids[place]], encrypt=scenario.security.encrypt)
+            for place in self._places.values()
+        }
+        self._kinds: tuple[type[Message], ...] = (Hello, Offer, Commitment, Failure, Farewell)
+        self._kinds += () if kit.simulated else (Upload,)
+        self._heard_s: dict[int, float] = {}
+        self._mismatched: set[int] = set()
+        self._round = 0
+        self._deadline_s = 0.0
+
+    def begin(self, round: int) -> None:
+        """Start a round without the drones that cannot be reached."""
+        self._round, self.answers, self.awaited = round, {}, {}
+        self.dropouts = {
+            place: Dropout(why) for place in range(len(self._ids)) if (why := self._unfit(place))
+        }
+
+    def present(self, places: Iterable[int]) -> list[int]:
+        return [place for place in places if place not in self.dropouts]
+
+    def send(self, topic: topics.Topic, place: int, message: Message) -> Send:
+        return Send(topic, self._ids[place], self._links[place].seal(message))
+
+    def expect(self, places: Iterable[int], *questions: Hashable, within_s: float) -> None:
+        self.awaited = {place: set(questions) for place in places}
+        self.answers |= {question: {} for question in questions}
+        self._deadline_s = self.now_s + within_s
+
+    def tick(self, elapsed_s: float) -> None:
+        self.now_s += elapsed_s
+        for place in list(self.awaited):
+            if self._silent(place):
+                self._drop(place, Dropout("dead"))
+            elif self.now_s > self._deadline_s:
+                self._drop(place, Dropout("late"))
+
+    def on_frame(self, frame: bytes) -> Steps:
+        try:
+            place = self._place(key_name(frame))
+            link = self._links[place]
+            known_as = link.peer
+            try:
+                message = link.open(frame, *self._kinds)
+            except Unintroduced as stranger:
+                if not isinstance(stranger.message, Hello):
+                    raise
+                return [Send(topics.TRAINER_INBOX, self._ids[place], link.seal(Welcome(), stranger.sender))]
+            self._heard_s[place] = self.now_s
+            if link.peer != known_as:
+                self._drop(place, Dropout("dead", "restarted during the round"))
+            self._file(place, message)
+        except Dropped as dropped:
+            self._dropped[str(dropped)] += 1
+        return ()
+
+    def on_reception(self, heard: Reception) -> None:
+        try:
+            place = self._place(heard.drone.encode())
+            upload = self._links[place].open(heard.payload, Upload) if heard.payload else None
+            about = upload or heard
+            self._answer(place, (about.stage, about.round), Arrival(upload, heard.sinr))
+        except Dropped as dropped:
+            self._dropped[str(dropped)] += 1
+
+    def _file(self, place: int, message: Message) -> None:
+        match message:
+            case Offer():
+                self._answer(place, (Offer, message.round, message.attempt), message)
+            case Commitment() | Farewell():
+                self._answer(place, (type(message), message.round), message)
+            case Upload():
+                self._answer(place, (message.stage, message.round), Arrival(message, None))
+            case Failure() if message.round == self._round:
+                self._drop(place, Dropout("error", message.traceback))
+            case Hello():
+                self.unjoined.discard(place)
+                self._mismatched.discard(place)
+                if message.agreement != self._kit.agreement:
+                    self._mismatched.add(place)
+
+    def _answer(self, place: int, question: Hashable, answer: Any) -> None:
+        questions = self.awaited.get(place)
+        if not questions or question not in questions:
+            raise Dropped("stale")
+        self.answers[question][place] = answer
+        questions.remove(question)
+        if not questions:
+            del self.awaited[place]
+
+    def _drop(self, place: int, dropout: Dropout) -> None:
+        if self.awaited.pop(place, None):
+            self.dropouts[place] = dropout
+
+    def _place(self, name: bytes) -> int:
+        if name not in self._places:
+            raise Dropped("unknown_sender")
+        return self._places[name]
+
+    def _silent(self, place: int) -> bool:
+        return place in self.unjoined or self.now_s - self._heard_s[place] > self._timing.silence_s
+
+    def _unfit(self, place: int) -> str | None:
+        if place not in self._links:
+            return "no_key"
+        if self._silent(place):
+            return "dead"
+        return "mismatch" if place in self._mismatched else None
