@@ -27,8 +27,12 @@ class Slot:
     start: int
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def stop(self) -> int:
-        return self.start + math.prod(self.shape)
+        return self.start + self.size
 
     def of(self, flat: Tensor) -> Tensor:
         """This tensor as a view of `flat`, from (..., size) to (..., *shape)."""

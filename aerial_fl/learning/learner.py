@@ -12,6 +12,7 @@ from torch import nn
 
 from aerial_fl.errors import InputError
 from aerial_fl.learning import scoring
+from aerial_fl.learning.engines.batched import BatchedEngine
 from aerial_fl.learning.engines.jobs import Job, plan
 from aerial_fl.learning.engines.reference import ReferenceEngine
 from aerial_fl.learning.layout import Layout
@@ -50,8 +51,13 @@ class Learner:
         self._classes = 0
         self._replicas = Replicas(self.layout)
         self._workers = Workers(1 if self.device.type == "cuda" else settings.cores or joblib.cpu_count())
-        self._engine = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
-        self.engine_name = "reference"
+        reference = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
+        self._engine = BatchedEngine(self.layout, self.task.loss, settings, self._workers, reference)
+
+    @cached_property
+    def engine_name(self) -> str:
+        """`batched` or `reference`. The rule needs a sample, and takes it from the validation set."""
+        return "batched" if self._engine.takes(self._validation) else "reference"
 
     def initial_weights(self) -> Vector:
         return self.layout.initial.copy()

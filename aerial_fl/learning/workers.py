@@ -38,6 +38,7 @@ class Workers:
     """A pool of threads, which start when there is first more than one job."""
 
     def __init__(self, count: int) -> None:
+        self.count = count
         self._pool = ThreadPoolExecutor(count, "training", use_one_thread) if count > 1 else None
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
