@@ -135,7 +135,7 @@ def _check(model: object) -> None:
     if not isinstance(model, nn.Module):
         raise InputError(f"task: the model must be a torch.nn.Module, not {type(model).__name__}")
     for name, value in model.state_dict(keep_vars=True).items():
-        if isinstance(value, nn.parameter.UninitializedTensorMixin):
+        if nn.parameter.is_lazy(value):
             raise InputError(f"task: the model's {name} is lazy; call the model once before returning it")
         if not isinstance(value, Tensor) or value.is_complex():
             raise InputError(f"task: the model's {name} is not a tensor of real numbers")

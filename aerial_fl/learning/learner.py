@@ -38,7 +38,7 @@ class Learner:
         self.device = _choose_device(settings.device)
         self._threads_before = torch.get_num_threads()
         use_one_thread()
-        self.task = task or load_task(scenario)
+        self.task = load_task(scenario, task)
         with seeded(stream_seed(scenario.seed, "model")):
             model = self.task.model()
         dtype = torch.float64 if settings.precision == "float64" else torch.float32
@@ -65,15 +65,18 @@ class Learner:
     def sample_count(self, drone: Drone) -> int:
         return len(self._drone_data(drone))
 
+    def samples(self, drone: Drone, flip_labels: bool = False) -> Samples:
+        """The drone's samples as it trains on them."""
+        samples = self._prepare(self._drone_data(drone), drone.id)
+        return self._flip(samples) if flip_labels else samples
+
     def train(self, requests: Sequence[TrainingRequest]) -> list[Vector | Exception]:
         """Each request's trained weights, or the error that its data or the user's code raised."""
         use_one_thread()
         planned: list[Job | Exception] = []
         for request in requests:
             try:
-                samples = self._prepare(self._drone_data(request.drone), request.drone.id)
-                if request.flip_labels:
-                    samples = self._flip(samples)
+                samples = self.samples(request.drone, request.flip_labels)
                 planned.append(
                     self._plan(request.weights, samples, "batches", request.round, request.drone.id)
                 )

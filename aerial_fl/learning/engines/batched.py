@@ -133,7 +133,8 @@ class BatchedEngine:
 
         tables = (torch.from_numpy(table).to(device) for table in (rows.reshape(len(rows), -1), shares, keys))
         steps = zip(*tables, sizes.tolist(), strict=True)
-        done, results = 0, {}
+        results: dict[int, Vector] = {}
+        done = 0
         for last in sorted({len(job.batch_sizes) for job in jobs}):
             for step_rows, step_shares, step_keys, step_sizes in itertools.islice(steps, last - done):
                 torch.index_select(inputs, 0, step_rows, out=program.inputs)

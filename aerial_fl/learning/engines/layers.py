@@ -7,7 +7,6 @@ a fast form here; any other call runs under vmap and autograd.
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -160,11 +159,11 @@ class Layers:
             leaves = [value.data.detach().requires_grad_(value.grad is not None) for value in inputs]
             with torch.enable_grad():
                 result = torch.vmap(one_drone)(*leaves).movedim(1, -1)
-            kept[:] = result, [leaf for leaf in leaves if leaf.requires_grad]
+            kept[:] = result, *(leaf for leaf in leaves if leaf.requires_grad)
             y.data.copy_(result.detach())
 
         def backward() -> None:
-            for target, gradient in zip(targets, torch.autograd.grad(*kept, y.grad), strict=True):
+            for target, gradient in zip(targets, torch.autograd.grad(kept[0], kept[1:], y.grad), strict=True):
                 target.copy_(gradient)
 
         inputs = [self._take(source) for source in node.sources]
@@ -175,7 +174,7 @@ class Layers:
         shape = (len(self._shares), *node.shape, self._shares.shape[1])
         data = self._cast(self._shares.new_zeros(shape, dtype=node.dtype))
         y = Value(data, data if targets else None)
-        kept: list[Any] = []
+        kept: list[Tensor] = []
         self._tape.forward(forward)
         if targets:
             self._tape.backward(backward)

@@ -92,8 +92,8 @@ def record(layout: Layout, sample: Tensor) -> Graph:
 
 def _random_states() -> tuple[object, ...]:
     states = [torch.get_rng_state(), *(torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else [])]
-    _, words, place, *_ = np.random.get_state()  # noqa: NPY002 (a user's model may use the global one)
-    return random.getstate(), bytes(words), place, *(bytes(state.numpy()) for state in states)
+    legacy = repr(np.random.get_state())  # noqa: NPY002 (a user's model may use numpy's global generator)
+    return random.getstate(), legacy, *(bytes(state.numpy()) for state in states)
 
 
 class _Recorder(TorchFunctionMode):
