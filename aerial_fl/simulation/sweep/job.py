@@ -1,0 +1,34 @@
+"""One run of a batch, wherever it is carried out."""
+
+import traceback
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from aerial_fl.errors import InputError, RunError
+from aerial_fl.scenario import Scenario
+from aerial_fl.simulation.single import simulate
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+"""A worker's environment: the workers share out the cores, so their libraries must not."""
+
+
+class Job(BaseModel, frozen=True):
+    scenario_json: str
+    folder: Path
+
+
+class Failure(BaseModel, frozen=True):
+    message: str
+    traceback: str = ""
+
+
+def carry_out(job: Job) -> Failure | None:
+    """Start the run, or resume it."""
+    try:
+        simulate(Scenario.model_validate_json(job.scenario_json), job.folder, resume=True)
+    except (InputError, RunError) as error:
+        return Failure(message=str(error))
+    except Exception as error:
+        return Failure(message=repr(error), traceback=traceback.format_exc())
+    return None

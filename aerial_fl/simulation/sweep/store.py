@@ -1,0 +1,63 @@
+"""A batch's folder. Each run is filed under a digest of all that decides its result."""
+
+import fcntl
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from aerial_fl.errors import InputError
+from aerial_fl.scenario import Scenario
+from aerial_fl.simulation.sweep.inputs import files_under, input_paths
+from aerial_fl.storage.files import write_atomically, writing
+
+_DIGEST_LENGTH = 16
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().resolve()
+        self.lock_file = self.path / ".lock"
+        self._release = version("aerial_fl")
+        self._folders = {run.name[-_DIGEST_LENGTH:]: run for run in self.path.glob("runs/*")}
+        self._stamps: dict[Path, str] = {}
+
+    def folder(self, label: str, scenario: Scenario) -> Path:
+        """The label only makes the name readable: equal scenarios share a folder."""
+        facts = [self._release, scenario.model_dump_json(), *map(self._stamp, input_paths(scenario))]
+        digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:_DIGEST_LENGTH]
+        words = re.findall(r"[A-Za-z0-9][\w.]*", label, re.ASCII)
+        name = f"{'-'.join(words)[:100] or 'run'}-{digest}"
+        return self._folders.setdefault(digest, self.path / "runs" / name)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            file = self.lock_file.open("ab")
+        except OSError as error:
+            raise InputError(f"cannot make the sweep folder {self.path}: {error.strerror}") from None
+        with file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{self.path} is in use by a sweep that is still going") from None
+            yield
+
+    def save_traceback(self, folder: Path, text: str) -> Path:
+        """Not in the run's folder, which a run that failed early does not have."""
+        path = self.path / "errors" / f"{folder.name}.txt"
+        with writing(path):
+            path.parent.mkdir(exist_ok=True)
+        write_atomically(path, text.encode())
+        return path
+
+    def _stamp(self, path: Path) -> str:
+        """Changes when a file at or under `path` does."""
+        if path not in self._stamps:
+            files = {file: file.stat() for file in files_under(path) if self.path not in file.parents}
+            facts = [(str(file), stat.st_size, stat.st_mtime_ns) for file, stat in files.items()]
+            self._stamps[path] = hashlib.sha256(ascii(facts).encode()).hexdigest()
+        return self._stamps[path]
