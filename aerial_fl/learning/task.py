@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 import torch
@@ -83,7 +83,7 @@ class Task:
 def _as_source(given: Data | Callable[..., Data], name: str) -> Callable[..., Samples]:
     """A function that gives Samples. It reads a Dataset again only when that is another one, or has grown."""
     if given is from_scenario:
-        return from_scenario
+        return cast(Callable[..., Samples], given)
     read: dict[tuple[Drone, ...], tuple[Data, Samples]] = {}
 
     def source(*drone: Drone) -> Samples:
@@ -122,7 +122,7 @@ def _pair(data: object, name: str) -> Samples:
         )
     try:
         inputs, targets = (
-            part if isinstance(part, Tensor) else torch.from_numpy(np.require(part, requirements="CW"))
+            part if isinstance(part, Tensor) else torch.from_numpy(np.require(part, requirements=("C", "W")))
             for part in data
         )
     except (TypeError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Builds the task that a scenario names."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
@@ -30,14 +31,15 @@ def load_task(scenario: Scenario, task: Task | None = None) -> Task:
             known = shares[drone.index] = arrays, _samples(arrays)
         return known[1]
 
-    sources = {
-        "drone_data": drone_data,
-        "validation_data": cache(lambda: _samples(data.validation())),
-        "test_data": cache(lambda: _samples(data.test())),
-    }
+    def own_or(own: Callable[..., Samples], ours: Callable[..., Samples]) -> Callable[..., Samples]:
+        return ours if own is from_scenario else own
+
     return replace(
-        task, **{name: ours for name, ours in sources.items() if getattr(task, name) is from_scenario}
-    )  # type: ignore[arg-type]
+        task,
+        drone_data=own_or(task.drone_data, drone_data),
+        validation_data=own_or(task.validation_data, cache(lambda: _samples(data.validation()))),
+        test_data=own_or(task.test_data, cache(lambda: _samples(data.test()))),
+    )
 
 
 def _samples(arrays: Arrays) -> Samples:

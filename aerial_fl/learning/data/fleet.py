@@ -63,11 +63,11 @@ class FleetData:
 
     def drone(self, drone: Drone) -> Arrays:
         """The same object for as long as the samples stay the same. Only a drone's own data is watched."""
-        known = self._arrays.get(drone.index)
-        if known is None or (drone.data_path and self._own[drone.index].refresh()):
+        if drone.index in self._own and self._own[drone.index].refresh():
             self._arrays.pop(drone.index, None)
-            known = self._arrays[drone.index] = self._read(self.drone_holding(drone))
-        return known
+        if drone.index not in self._arrays:
+            self._arrays[drone.index] = self._read(self.drone_holding(drone))
+        return self._arrays[drone.index]
 
     def validation(self) -> Arrays:
         return self._read(self.fog_holding("validation"))
@@ -88,6 +88,7 @@ class FleetData:
         if self._settings.name == "files" and not (path or self._settings.path):
             raise InputError(f"{key}: the fog has no {part} data; set this, or data.path")
         if path and self._settings.name == "files":
+            self._check_apart(key, path, part)
             holding = _whole(key, self._open(key, path, part))
         elif apart := self._pool_part(part):
             holding = _whole("data.path", apart)
@@ -171,6 +172,14 @@ class FleetData:
         if self._settings.validation_path:
             return "data.validation_path", self._settings.validation_path, "validation"
         raise InputError("data.validation_path: the fog has no validation data; set this, or data.path")
+
+    def _check_apart(self, key: str, path: Path, part: str) -> None:
+        """A score on samples that were trained or decided on would flatter the model."""
+        others = {"data.path": self._settings.path, "data.validation_path": self._settings.validation_path}
+        others |= {_own_key(drone): drone.data_path for drone in self._scenario.drones if drone.data_path}
+        twin = next((other for other in others if other != key and others[other] == path), None)
+        if twin and not open_part(key, path, part, self._settings, lambda: self.classes):
+            raise InputError(f"{key}: {path} is also {twin}; the {part} samples must be apart from those")
 
     def _fog_path(self, part: str) -> Path | None:
         return self._settings.test_path if part == "test" else self._settings.validation_path

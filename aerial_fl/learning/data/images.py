@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def read_image(path: Path | str | BinaryIO, settings: DataSettings) -> NDArray[np.float32]:
     """[channels, height, width] from 0 to 1, just as training sees this file."""
-    return _decode(path, settings) / np.float32(255)
+    return np.divide(_decode(path, settings), 255, dtype=np.float32)
 
 
 class _File(NamedTuple):
