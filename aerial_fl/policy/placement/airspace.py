@@ -5,31 +5,38 @@ import numpy as np
 from aerial_fl.physics.channel import Array
 
 _ROUNDING_M = 1e-9
-_FIRST_TRIES = 3
+_NEAREST = 24
 
 
 class Airspace:
     """N vehicles, each of which holds its position until it is cleared for a trip."""
 
-    def __init__(self, starts_m: Array, separation_m: float, longest_trip_m: float) -> None:
+    def __init__(self, starts_m: Array, separation_m: float) -> None:
         from scipy.spatial import KDTree
 
         self.goals_m = starts_m.copy()
         self._starts_m, self._separation_m = starts_m, separation_m
-        self._reach_m = 2 * longest_trip_m + separation_m
+        self._longest_trip_m = 0.0
         self._tree = KDTree(starts_m)
 
     def claim_first_clear(self, row: int, choices_m: Array) -> None:
         """Give a vehicle the first of its (K, 3) choices of goal that is clear, if one is."""
-        near = np.array(self._tree.query_ball_point(self._starts_m[row], self._reach_m))
-        for some_m in np.split(choices_m, [_FIRST_TRIES]):
-            clear_m = np.delete(some_m, self._blocked(row, some_m, near[near != row]), axis=0)
-            if len(clear_m):
-                self.goals_m[row] = clear_m[0]
-                return
+        start_m = self._starts_m[row]
+        # In a crowd the nearest few block most trips, which saves comparing those with all the others.
+        nearest = self._tree.query(start_m, k=min(_NEAREST, self._tree.n))[1]
+        choices_m = self._clear_of(nearest, row, choices_m)
+        if len(choices_m):
+            reach_m = _length_m(choices_m - start_m).max() + self._longest_trip_m + self._separation_m
+            choices_m = self._clear_of(
+                np.array(self._tree.query_ball_point(start_m, reach_m)), row, choices_m
+            )
+        if len(choices_m):
+            self.goals_m[row] = choices_m[0]
+            self._longest_trip_m = max(self._longest_trip_m, float(_length_m(choices_m[0] - start_m)))
 
-    def _blocked(self, row: int, choices_m: Array, others: np.ndarray) -> np.ndarray:
-        """The choices whose trips come too close to the others'."""
+    def _clear_of(self, others: np.ndarray, row: int, choices_m: Array) -> Array:
+        """The choices whose trips keep their distance from those of the others."""
+        others = others[others != row]
         start_m, starts_m, goals_m = self._starts_m[row], self._starts_m[others], self.goals_m[others]
         low_m = np.minimum(starts_m, goals_m).T - self._separation_m
         high_m = np.maximum(starts_m, goals_m).T + self._separation_m
@@ -43,7 +50,8 @@ class Airspace:
         # Two that start too close may part, but come no closer.
         required_m = np.minimum(_length_m(starts_m - start_m) - _ROUNDING_M, self._separation_m)
         paths_close = segment_distance_m(start_m, ends_m, starts_m, goals_m) < required_m
-        return choice[paths_close | (_length_m(ends_m - goals_m) < self._separation_m)]
+        goals_close = _length_m(ends_m - goals_m) < self._separation_m
+        return np.delete(choices_m, choice[paths_close | goals_close], axis=0)
 
 
 def segment_distance_m(start_m: Array, end_m: Array, other_start_m: Array, other_end_m: Array) -> Array:

@@ -51,9 +51,7 @@ def plan_goals(scenario: Scenario, channel: Channel, survey: Survey) -> Array:
         for first in range(0, len(can_fly), _DRONES_AT_ONCE)
         for wish in search.wishes(can_fly[first : first + _DRONES_AT_ONCE])
     ]
-    trips_m = (np.linalg.norm(choices_m - starts_m[row], axis=1).max() for _, row, choices_m in wishes)
-    with_fog_m = np.vstack([starts_m, survey.fog_m])
-    airspace = Airspace(with_fog_m, scenario.placement.min_separation_m, max(trips_m, default=0))
+    airspace = Airspace(np.vstack([starts_m, survey.fog_m]), scenario.placement.min_separation_m)
     for _, row, choices_m in sorted(wishes, key=lambda wish: -wish[0]):
         airspace.claim_first_clear(row, choices_m)
     return airspace.goals_m[:-1]
