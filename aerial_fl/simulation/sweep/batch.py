@@ -1,6 +1,6 @@
 """Runs any list of labelled scenarios, and picks up where an earlier call stopped."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,12 +40,14 @@ def run_many(
     out: str | Path,
     *,
     workers: int | None = None,
+    ray: str | None = None,
     progress: bool = True,
 ) -> dict[str, Result]:
     """Run each (label, scenario) in a folder under `out`, and return the results by label, in order.
 
     Runs that `out` already holds are not repeated, and those that were cut off or failed resume. `workers`
-    processes, by default one a core, take a run each. Raises InputError before any run starts.
+    processes, by default one a core, take a run each; with `ray`, a cluster's address, they run there.
+    Raises InputError before any run starts.
     """
     if workers is not None and workers < 1:
         raise InputError(f"workers: should be at least 1, but is {workers}")
@@ -55,7 +57,7 @@ def run_many(
         labels = {job: label for label, job in jobs.items()}
         results = {job: result for job in labels if (result := _finished(job))}
         tally = Tally(len(labels), len(results), quiet=not progress)
-        endings = run_locally([job for job in labels if job not in results], workers)
+        endings = _start([job for job in labels if job not in results], workers, ray)
         with tally.showing(), closing(endings):
             for job, failure in endings:
                 result = results[job] = _finished(job) or _failed(job, failure, store)
@@ -79,8 +81,18 @@ def _plan(scenarios: Iterable[tuple[str, Scenario]], store: Store) -> dict[str, 
                 checked.add(setting)
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
-        jobs[label] = Job(scenario_json=scenario.model_dump_json(), folder=store.folder(label, scenario))
+        jobs[label] = store.job(label, scenario)
     return jobs
+
+
+def _start(
+    jobs: list[Job], workers: int | None, ray: str | None
+) -> Generator[tuple[Job, Failure | None], None, None]:
+    if ray is None:
+        return run_locally(jobs, workers)
+    from aerial_fl.simulation.sweep.cluster import run_on_ray
+
+    return run_on_ray(jobs, workers, ray)
 
 
 def _finished(job: Job) -> Result | None:

@@ -1,25 +1,52 @@
 """The user's files that a scenario reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection
+from importlib.util import find_spec
+from modulefinder import ModuleFinder
 from pathlib import Path
+from typing import Any
 
 from aerial_fl.scenario import Scenario
 
 
-def input_paths(scenario: Scenario) -> list[Path]:
-    """Data, flight logs and the task's file: each a file or a folder."""
-    paths = set(_paths_in(scenario.model_dump(exclude={"vehicles": {"px4_build"}})))
-    source = (scenario.task.function or "").rpartition(":")[0]
-    return sorted(paths | ({Path(source)} if source.endswith(".py") else set()))
+def data_paths(scenario: Scenario) -> list[Path]:
+    """Data sets and flight logs: each a file or a folder."""
+    found: list[Path] = []
+    _map_paths(scenario.model_dump(exclude={"vehicles": {"px4_build"}, "security": True}), found.append)
+    return sorted(set(found))
+
+
+def task_files(function: str | None) -> list[Path]:
+    """The source of `task.function`. A file comes with the neighbours that it imports."""
+    source = (function or "").rpartition(":")[0]
+    if not source.endswith(".py"):
+        spec = find_spec(source) if source else None
+        return [Path(spec.origin)] if spec and spec.origin else []
+    finder = ModuleFinder(path=[str(Path(source).parent)])
+    finder.run_script(source)
+    return sorted(Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"]))
 
 
 def files_under(path: Path) -> list[Path]:
     return sorted(file for file in (path, *path.rglob("*")) if file.is_file())
 
 
-def _paths_in(value: object) -> Iterator[Path]:
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _paths_in(item)
+def relocated(scenario: Scenario, copied: Collection[Path], root: Path) -> Scenario:
+    """The scenario that reads the copies of these paths under `root` in their place."""
+
+    def move(path: Path) -> Path:
+        return root / path.relative_to(path.anchor) if path in copied else path
+
+    settings = _map_paths(scenario.model_dump(), move)
+    source, _, name = (scenario.task.function or "").rpartition(":")
+    if source.endswith(".py"):
+        settings["task"]["function"] = f"{move(Path(source))}:{name}"
+    return Scenario.model_validate(settings)
+
+
+def _map_paths(value: Any, change: Callable[[Path], object]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_paths(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_paths(item, change) for item in value]
+    return change(value) if isinstance(value, Path) else value

@@ -16,6 +16,11 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 class Job(BaseModel, frozen=True):
     scenario_json: str
     folder: Path
+    inputs: tuple[Path, ...] = ()
+    """The user's files and folders that the run reads."""
+
+    def scenario(self) -> Scenario:
+        return Scenario.model_validate_json(self.scenario_json)
 
 
 class Failure(BaseModel, frozen=True):
@@ -26,7 +31,7 @@ class Failure(BaseModel, frozen=True):
 def carry_out(job: Job) -> Failure | None:
     """Start the run, or resume it."""
     try:
-        simulate(Scenario.model_validate_json(job.scenario_json), job.folder, resume=True)
+        simulate(job.scenario(), job.folder, resume=True)
     except (InputError, RunError) as error:
         return Failure(message=str(error))
     except Exception as error:

@@ -5,38 +5,44 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from aerial_fl.errors import InputError
 from aerial_fl.scenario import Scenario
-from aerial_fl.simulation.sweep.inputs import files_under, input_paths
+from aerial_fl.simulation.sweep.inputs import data_paths, files_under, task_files
+from aerial_fl.simulation.sweep.job import Job
 from aerial_fl.storage.files import write_atomically, writing
 
+LOCK_FILE = ".sweep.lock"
 _DIGEST_LENGTH = 16
 
 
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
-        self.lock_file = self.path / ".lock"
         self._release = version("aerial_fl")
         self._folders = {run.name[-_DIGEST_LENGTH:]: run for run in self.path.glob("runs/*")}
         self._stamps: dict[Path, str] = {}
+        self._task_files = cache(task_files)
 
-    def folder(self, label: str, scenario: Scenario) -> Path:
-        """The label only makes the name readable: equal scenarios share a folder."""
-        facts = [self._release, scenario.model_dump_json(), *map(self._stamp, input_paths(scenario))]
+    def job(self, label: str, scenario: Scenario) -> Job:
+        """The label only makes the folder's name readable: equal scenarios share a job."""
+        settings = scenario.model_dump_json()
+        inputs = (*data_paths(scenario), *self._task_files(scenario.task.function))
+        facts = [self._release, settings, *map(self._stamp, inputs)]
         digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:_DIGEST_LENGTH]
         words = re.findall(r"[A-Za-z0-9][\w.]*", label, re.ASCII)
         name = f"{'-'.join(words)[:100] or 'run'}-{digest}"
-        return self._folders.setdefault(digest, self.path / "runs" / name)
+        folder = self._folders.setdefault(digest, self.path / "runs" / name)
+        return Job(scenario_json=settings, folder=folder, inputs=inputs)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            file = self.lock_file.open("ab")
+            file = (self.path / LOCK_FILE).open("ab")
         except OSError as error:
             raise InputError(f"cannot make the sweep folder {self.path}: {error.strerror}") from None
         with file:
