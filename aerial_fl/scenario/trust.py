@@ -10,7 +10,7 @@ Tier = Literal["authenticated", "risky", "hostile"]
 
 
 class AdmissionSettings(Section):
-    policy: Literal["conservative", "aggressive", "informed"] = Field(
+    policy: Literal["conservative", "aggressive", "informed", "adaptive"] = Field(
         "informed", description="Which trust tiers take part."
     )
     authenticated_from: Share = Field(0.9, description="Lowest score of an authenticated drone.")
@@ -30,9 +30,9 @@ class AdmissionSettings(Section):
 
 
 class AggregationSettings(Section):
-    rule: Literal["fedavg", "inverse_probability", "median", "trimmed_mean", "krum", "fltrust"] = Field(
-        "inverse_probability", description="How updates become the next model."
-    )
+    rule: Literal[
+        "fedavg", "inverse_probability", "median", "trimmed_mean", "krum", "fltrust", "resilient"
+    ] = Field("inverse_probability", description="How updates become the next model.")
     divide_by: Literal["asked", "arrived"] = Field(
         "asked", description="`inverse_probability`: `asked` is unbiased; `arrived` is the paper's form."
     )

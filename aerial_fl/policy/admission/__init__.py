@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from aerial_fl.policy.admission.adaptive import Adaptive
 from aerial_fl.policy.admission.aggressive import Aggressive
 from aerial_fl.policy.admission.base import Admission
 from aerial_fl.policy.admission.conservative import Conservative
@@ -14,6 +15,7 @@ POLICIES: dict[str, Callable[[Scenario], Admission]] = {
     "conservative": Conservative,
     "aggressive": Aggressive,
     "informed": Informed,
+    "adaptive": Adaptive,
 }
 
 

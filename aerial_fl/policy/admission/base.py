@@ -28,6 +28,9 @@ class Admission(ABC):
     ) -> None:
         """Learn from a round that was aggregated."""
 
+    def observe_unusable(self, drones: NDArray[np.int64]) -> None:  # noqa: B027
+        """Learn that these drones' authentic uploads were no model: not finite, or of the wrong shape."""
+
     def state(self) -> State:
         return {}
 

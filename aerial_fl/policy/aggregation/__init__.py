@@ -8,6 +8,7 @@ from aerial_fl.policy.aggregation.fltrust import FLTrust
 from aerial_fl.policy.aggregation.inverse_probability import InverseProbability
 from aerial_fl.policy.aggregation.krum import Krum
 from aerial_fl.policy.aggregation.median import Median
+from aerial_fl.policy.aggregation.resilient import Resilient
 from aerial_fl.policy.aggregation.trimmed_mean import TrimmedMean
 from aerial_fl.scenario import Scenario
 
@@ -20,6 +21,7 @@ RULES: dict[str, Callable[[Scenario], Rule]] = {
     "trimmed_mean": TrimmedMean,
     "krum": Krum,
     "fltrust": FLTrust,
+    "resilient": Resilient,
 }
 
 

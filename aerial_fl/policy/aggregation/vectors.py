@@ -23,3 +23,8 @@ def dots(rows: Vector, vector: Vector) -> NDArray[np.float64]:
 def ratio(above: NDArray[np.float64] | float, below: NDArray[np.float64] | float) -> NDArray[np.float64]:
     """`above / below`, and 0 where `below` is 0."""
     return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below != 0)
+
+
+def lower_median(values: NDArray[np.float64]) -> float:
+    """A median that the larger half of the values cannot raise, even among two."""
+    return float(np.sort(values)[(len(values) - 1) // 2])
