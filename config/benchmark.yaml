@@ -19,3 +19,5 @@ power:
   policy: fixed
 aggregation:
   rule: fedavg
+timing:
+  evaluate_every: 0

@@ -1,5 +1,6 @@
 """Everything that the roles ask of learning, in terms of flat vectors."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
 from aerial_fl.errors import InputError
 from aerial_fl.learning import scoring
@@ -24,7 +25,7 @@ from aerial_fl.learning.workers import Workers, seeded, use_one_thread
 from aerial_fl.scenario import Drone, Scenario, stream
 from aerial_fl.scenario.streams import stream_seed
 
-SCORING_BATCH = 128
+SCORING_BATCH = {"cpu": 64, "cuda": 1024}
 SUMMED_ROWS = 64
 """`combine` sums so many rows in their own precision, and these partial sums in float64."""
 
@@ -101,6 +102,9 @@ class Learner:
     def combine(self, shares: NDArray[np.float64], rows: Vector) -> Vector:
         """`shares @ rows`, summed in a fixed order: (n,) and (n, d) give (d,)."""
         factors = shares.astype(rows.dtype)
+        if self.device.type == "cuda":
+            left, right = (torch.tensor(array, device=self.device) for array in (factors, rows))
+            return (left @ right).cpu().numpy()
         total = np.zeros(rows.shape[1])
         for start in range(0, len(rows), SUMMED_ROWS):
             block = slice(start, start + SUMMED_ROWS)
@@ -159,18 +163,21 @@ class Learner:
         return Samples(samples.inputs, self._classes - 1 - samples.targets)
 
     def _score(self, weights: Vector, samples: Samples) -> Score:
-        def score_batch(start: int) -> tuple[float, float, float]:
-            inputs = samples.inputs[start : start + SCORING_BATCH].to(self.device, copy=True)
-            targets = samples.targets[start : start + SCORING_BATCH].to(self.device)
+        size = SCORING_BATCH[self.device.type]
+
+        def score_batch(start: int) -> tuple[float, Tensor]:
+            inputs = samples.inputs[start : start + size].to(self.device, copy=True)
+            targets = samples.targets[start : start + size].to(self.device)
             with self._replicas.borrow(weights) as module, torch.no_grad():
                 outputs = module.eval()(inputs)
-                return float(self.task.loss(outputs, targets)) * len(targets), *scoring.tally(
-                    outputs, targets
-                )
+                loss = float(self.task.loss(outputs, targets))
+            return loss * len(targets), scoring.predictions(outputs, targets).cpu()
 
-        batches = self._workers.map(score_batch, range(0, len(samples), SCORING_BATCH))
-        loss, wrong, predictions = map(sum, zip(*batches, strict=True))
-        return scoring.score(loss / len(samples), wrong, predictions, samples.targets)
+        losses, predicted = zip(*self._workers.map(score_batch, range(0, len(samples), size)), strict=True)
+        loss = sum(losses) / len(samples)
+        if not math.isfinite(loss):
+            return Score(scoring.WORST_LOSS, 0.0)
+        return Score(loss, scoring.accuracy(torch.cat(predicted), samples.targets.cpu()))
 
 
 def _choose_device(setting: str) -> torch.device:

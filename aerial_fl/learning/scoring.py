@@ -1,34 +1,30 @@
-"""Loss and accuracy of a model's outputs."""
-
-import math
+"""What accuracy means for each kind of task."""
 
 import torch
 from torch import Tensor
-
-from aerial_fl.learning.types import Score
 
 WORST_LOSS = torch.finfo(torch.float32).max
 """Stands for a loss that is not finite, so that scores can always be compared and saved."""
 
 
-def tally(outputs: object, targets: Tensor) -> tuple[float, float]:
-    """What a batch got wrong, and how many predictions it made. `score` adds these up.
-
-    Class indices are compared with the largest output along axis 1. Anything else of the targets' size
-    is a regression, which counts squared errors.
-    """
-    if not isinstance(outputs, Tensor):
-        return math.inf, 0
-    if outputs.numel() == targets.numel():
-        return float((outputs.reshape(targets.shape).double() - targets.double()).square().sum()), 0
-    if outputs.dim() > 1 and outputs[:, 0].shape == targets.shape:
-        return float((outputs.argmax(1) != targets).sum()), targets.numel()
-    return math.inf, 0
+def predictions(outputs: object, targets: Tensor) -> Tensor:
+    """What `accuracy` needs of a batch's outputs, shaped as its targets. NaN where they cannot be compared."""
+    if isinstance(outputs, Tensor) and outputs.numel() == targets.numel():
+        return outputs.reshape(targets.shape).float()
+    if isinstance(outputs, Tensor) and outputs.dim() > 1 and outputs[:, 0].shape == targets.shape:
+        return outputs.argmax(1)
+    return torch.full(targets.shape, torch.nan)
 
 
-def score(loss: float, wrong: float, predictions: float, targets: Tensor) -> Score:
-    """Accuracy is the share of right classes; for a regression, of the variance explained; otherwise 0."""
-    if not math.isfinite(loss):
-        return Score(WORST_LOSS, 0.0)
-    scale = predictions or float((targets.double() - targets.double().mean(0)).square().sum())
-    return Score(loss, (scale - wrong) / scale if wrong < scale else 0.0)
+def accuracy(predicted: Tensor, targets: Tensor) -> float:
+    """From 0 to 1: the share of right classes or of right yes-or-no answers, or else the variance explained."""
+    if not predicted.isfinite().all():
+        return 0.0
+    if not predicted.is_floating_point():
+        return float((predicted == targets).double().mean())
+    if ((targets == 0) | (targets == 1)).all():
+        are_probabilities = predicted.min() >= 0 and predicted.max() <= 1
+        return float(((predicted > (0.5 if are_probabilities else 0)) == targets).double().mean())
+    targets = targets.double()
+    error, variation = (float((targets - guess).square().sum()) for guess in (predicted, targets.mean(0)))
+    return 1 - error / variation if error < variation else 0.0

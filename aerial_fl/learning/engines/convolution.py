@@ -5,13 +5,10 @@ an operation on whole runs. Narrow layers multiply each tile's input patch by a 
 kernel. Wider ones use Winograd's method, which needs a quarter to a sixth of the multiplications.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import torch
-from torch import Tensor
 
 from aerial_fl.learning.engines.tape import Tape, Value
 from aerial_fl.learning.engines.winograd import winograd_matrices
@@ -106,16 +103,6 @@ def _frame(tape: Tape, x: Value, offset: Sequence[int], sides: Sequence[int]) ->
 
 def _patches(tape: Tape, x: Value, patch: Sequence[int], step: Sequence[int]) -> Value:
     """Overlapping windows, as (drones, *patch, channels, tiles down, tiles across, batch)."""
-
-    def windows(tensor: Tensor) -> Tensor:
-        return tensor.unfold(2, patch[0], step[0]).unfold(3, patch[1], step[1]).permute(0, 5, 6, 1, 2, 3, 4)
-
-    y = tape.new(windows(x.data).shape, x)
-    tape.forward(y.data.copy_, windows(x.data))
-    if x.grad is not None and y.grad is not None:
-        # Windows overlap, but their blocks of one step by one step do not.
-        for top, left in itertools.product(range(0, patch[0], step[0]), range(0, patch[1], step[1])):
-            block = (slice(None), slice(top, top + step[0]), slice(left, left + step[1]))
-            tape.backward(partial(windows(x.grad)[block].add_, y.grad[block]))
-        tape.backward(x.grad.zero_)
-    return y
+    places = torch.arange(x.shape[:-1].numel(), device=x.data.device).view(x.shape[:-1])
+    windows = places.unfold(2, patch[0], step[0]).unfold(3, patch[1], step[1]).permute(0, 4, 5, 1, 2, 3)
+    return tape.gather(x.view(-1, x.shape[-1]), windows.flatten()).view(*windows.shape, -1)

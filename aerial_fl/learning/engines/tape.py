@@ -107,6 +107,18 @@ class Tape:
             self.backward(_product_into(x.grad, factor.mT, y.grad))
         return y.view(*before, len(matrix), *after)
 
+    def gather(self, x: Value, rows: Tensor) -> Value:
+        """These rows of a matrix. A row may be taken any number of times."""
+        y = self.new((len(rows), x.shape[1]), x)
+        self.forward(torch.index_select, x.data, 0, rows, out=y.data)
+        if (grad := x.grad) is not None and y.grad is not None:
+            # embedding_bag sums each row's copies in a fixed order, and much faster than index_add.
+            origins, copies = rows.sort(stable=True)
+            starts = torch.searchsorted(origins, torch.arange(len(grad), device=rows.device))
+            add_up = partial(torch.embedding_bag, y.grad, copies, starts)
+            self.backward(lambda: grad.copy_(add_up()[0]))
+        return y
+
     def shift(self, x: Value, bias: Value | None) -> Value:
         """Add a (drones, channels) bias to (drones, channels, ...)."""
         if bias is None:
