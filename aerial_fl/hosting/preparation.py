@@ -6,6 +6,7 @@ from pathlib import Path
 from aerial_fl.errors import InputError
 from aerial_fl.learning.data import check_data
 from aerial_fl.scenario import Drone, Scenario
+from aerial_fl.scenario.drones import entries
 from aerial_fl.storage.run_folder import RunFolder
 from aerial_fl.vehicles.sources import check_vehicles
 
@@ -17,6 +18,17 @@ def check_inputs(
     if data:
         check_data(scenario, drones, fog)
     check_vehicles(scenario, drones, fog=fog)
+
+
+def check_real_links(scenario: Scenario) -> Path:
+    """What a simulation may leave open, a real radio must not. Returns the folder of the keys."""
+    if not scenario.security.encrypt:
+        raise InputError("security.encrypt: it can be turned off for simulated links only")
+    if scenario.security.keys is None:
+        raise InputError("security.keys: real links need keys; make them with `aerial-fl keys create`")
+    if scenario.fleet.max_power_w is None and not all(entry.max_power_w for entry in entries(scenario.fleet)):
+        raise InputError("fleet.max_power_w: real links need the most power that your radios may legally use")
+    return scenario.security.keys
 
 
 def open_folder(scenario: Scenario, out: str | Path | None, *, resume: bool, name: str) -> RunFolder:

@@ -9,6 +9,7 @@ from functools import partial
 from aerial_fl.analysis.summary import Summary, summarise
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.hosting.exposure import add_intercepts, add_secrecy
+from aerial_fl.hosting.leaks import LeakScorer
 from aerial_fl.hosting.progress import Display
 from aerial_fl.protocol import topics
 from aerial_fl.protocol.messages import Intercept, Stage
@@ -29,6 +30,7 @@ class Recorder(Role):
         """Set when the run is over."""
         self.on_round: list[Callable[[Row], None]] = [display.round]
         self._kit, self._folder, self._display = kit, folder, display
+        self._leaks = LeakScorer(kit, folder.path)
         self._began_s: float | None = None
         self._round = 0
         self._held: RoundResult | None = None
@@ -55,7 +57,7 @@ class Recorder(Role):
 
     @contextmanager
     def recording(self, dropped: Callable[[], Mapping[str, int]]) -> Iterator[None]:
-        """However the run ends, save its last whole round as the result. Raises RunError if it stopped short."""
+        """However the run ends, its last whole round is the result. Raises RunError if it stopped short."""
         self._folder.summary_file.unlink(missing_ok=True)
         try:
             with self._display.showing(self.resumed.progress.rounds_done if self.resumed else 0):
@@ -114,6 +116,7 @@ class Recorder(Role):
         record = result.record
         add_secrecy(self._kit, record)
         add_intercepts(record, intercepts)
+        self._leaks.add_leaks(record, intercepts)
         if "validation_accuracy" in record:
             record["test_accuracy"] = self._kit.learner.test(result.snapshot.saved).accuracy
         # From one save to the next, so that a round's time holds everything, saving included.

@@ -16,7 +16,7 @@ VERSION = 1
 MAX_JSON_BYTES = 2**18
 
 _HEADER = struct.Struct("<B16pI")  # version, kind, length of the JSON
-_KINDS: dict[bytes, type[Message]] = {
+_KINDS: dict[bytes, type] = {
     name.encode(): kind
     for name, kind in vars(messages).items()
     if isinstance(kind, type) and issubclass(kind, Message) and kind not in (Message, Parcel)
@@ -29,12 +29,12 @@ class Dropped(Exception):
 
 
 @cache
-def _adapter(kind: type[Message]) -> TypeAdapter[Any]:
+def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
 def encode(message: Message) -> bytes:
-    kind = type(message)
+    kind: type = type(message)
     fields = _adapter(kind).serializer.to_json(message, exclude=_WITHOUT_PAYLOAD)
     header = _HEADER.pack(VERSION, kind.__name__.encode(), len(fields))
     return b"".join((header, fields, message.payload if isinstance(message, Parcel) else b""))

@@ -243,6 +243,8 @@ class Intercept(Parcel):
     """Its link carried the frame."""
     read: bool
     """And the frame was not encrypted."""
+    problem: str = ""
+    """Why it could make nothing of what it read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -179,7 +179,7 @@ class Trainer(Role):
         return [*steps, Send(topics.DISMISSED, self.drone.id, None)]
 
     def _job(self, poll: Poll, work: Callable[[], Any], then: Handler) -> Steps:
-        """Run the user's code. An error in it goes to the fog; a result that a newer poll overtook is void."""
+        """Run the user's code. An error in it goes to the fog; a result that a new poll overtook is void."""
 
         def attempt() -> Any:
             try:

@@ -84,6 +84,14 @@ class FleetSettings(Section):
 class FogSettings(Section):
     position_m: Position = Field((0, 0, 0), description="Where the fog is, unless it rides a vehicle.")
     vehicle: VehicleLink | None = Field(None, description="The attached or replayed vehicle that it rides.")
+    eavesdroppers_topic: str | None = Field(
+        None, description="A PoseArray topic with estimates of the eavesdroppers' positions."
+    )
+    sinr_topic: str | None = Field(
+        None,
+        pattern=r"\{drone\}",
+        description="Real links: Float64 topics with the SINR in dB; `{drone}` is a drone's namespace.",
+    )
 
 
 class EavesdropperSettings(Section):

@@ -44,7 +44,7 @@ def read_drone_key(folder: Path, drone_id: str) -> bytes:
 
 
 def provision(folder: Path, drone_ids: Iterable[str], *, renew: Iterable[str] = ()) -> list[str]:
-    """Give a key to each drone that has none and was not revoked, and to those in `renew`. Returns their ids."""
+    """Give a key to each new drone, and to those in `renew`. Returns their ids."""
     _make_private(folder)
     ring = _read(folder / FOG_FILE) if (folder / FOG_FILE).exists() else _KeyFile(keys={})
     renewed, known = set(renew), {*ring.keys, *ring.revoked}

@@ -57,7 +57,10 @@ class Merger:
         self, round: Round, payloads: dict[int, bytes], progress: Progress, dropped: Counter[str]
     ) -> None:
         """Aggregate the usable updates. Without a quorum of them the model stays as it is."""
+        senders = set(payloads)
         places, updates = self._unpack(round, payloads, self._kit.updates.unpack, dropped)
+        if unusable := senders.difference(places):
+            self.admission.observe_unusable(np.array(sorted(unusable)))
         if len(places) < self._kit.scenario.timing.quorum:
             for place in places:
                 round.settle(place, "no_quorum")

@@ -118,8 +118,10 @@ class Roster:
         match message:
             case Offer():
                 self._answer(place, (Offer, message.round, message.attempt), message)
-            case Commitment() | Farewell():
-                self._answer(place, (type(message), message.round), message)
+            case Commitment():
+                self._answer(place, (Commitment, message.round), message)
+            case Farewell():
+                self._answer(place, (Farewell, message.round), message)
             case Upload():
                 self._answer(place, (message.stage, message.round), Arrival(message, None))
             case Failure() if message.round == self._round:

@@ -1,0 +1,183 @@
+"""Runs roles as nodes: one executor thread for messages, and one worker thread for jobs."""
+
+import queue
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from aerial_fl.protocol.codec import Dropped
+from aerial_fl.protocol.sealing import Link
+from aerial_fl.protocol.steps import Compute, Handler, Role, Send, Steps
+from aerial_fl.protocol.topics import Route, Scope, Topic
+from aerial_fl.roles.kit import Kit
+from aerial_fl.ros.graph import Graph
+from aerial_fl.ros.wire import Wire
+from aerial_fl.scenario.drones import safe_name
+
+TICK_S = 0.2
+FLUSH_S = 5.0
+_LONGEST_TICK_S = 2.0
+"""A process that was itself held up does not take its peers for silent."""
+
+
+@dataclass
+class Seat:
+    """A node and the roles that it runs."""
+
+    node: Node
+    roles: list[Role]
+    wire: Wire
+    refused: Counter[str]
+    sealers: dict[Route, Link] = field(default_factory=dict)
+
+    def dropped(self) -> Counter[str]:
+        return sum((role.dropped for role in self.roles), self.refused)
+
+
+class RosHost:
+    def __init__(self, graph: Graph, kit: Kit, keys: Mapping[Scope, bytes]) -> None:
+        """`keys` seal the topics that the roles do not seal themselves."""
+        self.graph, self.kit = graph, kit
+        self.seats: list[Seat] = []
+        self.on_tick: list[Callable[[float], None]] = []
+        self._keys = keys
+        self._watchers: defaultdict[Route, list[Callable[[Any], None]]] = defaultdict(list)
+        self._executor = SingleThreadedExecutor()
+        self._jobs: queue.Queue[tuple[Callable[[], Any], Future[Any]]] = queue.Queue()
+        self._finished: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._unfinished = 0
+        self._ticked_s = time.monotonic()
+
+    def seat(self, node: Node, *roles: Role) -> Seat:
+        refused: Counter[str] = Counter()
+        seat = Seat(node, list(roles), Wire(node, len(self.kit.scenario.drones), refused), refused)
+        for role in roles:
+            for (topic, owner), handler in role.routes().items():
+                handle = partial(self._handle, seat, handler)
+                if topic.scope == "host":
+                    self.watch(topic, owner, handle)
+                elif topic.scope == "link":
+                    seat.wire.listen(topic, self._name(topic, owner), handle)
+                else:
+                    opener = partial(self._open, seat, topic, self._link(topic, owner), handle)
+                    seat.wire.listen(topic, self._name(topic, owner), opener)
+        self._executor.add_node(node)
+        self.seats.append(seat)
+        return seat
+
+    def watch(self, topic: Topic, owner: str, watcher: Callable[[Any], None]) -> None:
+        """Show the watcher every message that this process sends on the topic."""
+        self._watchers[topic, owner].append(watcher)
+
+    def tell(self, topic: Topic, owner: str, message: Any) -> None:
+        for watcher in self._watchers.get((topic, owner), ()):
+            watcher(message)
+
+    def submit(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """Run `work` on the worker, and then `then` on the executor. An error in either ends `spin`."""
+        future: Future[Any] = Future()
+
+        def hand_back(_: Future[Any]) -> None:
+            self._finished.put(lambda: then(future.result()))
+            self._wake.trigger()
+
+        future.add_done_callback(hand_back)
+        self._unfinished += 1
+        self._jobs.put((work, future))
+
+    def dropped(self) -> Counter[str]:
+        return sum((seat.dropped() for seat in self.seats), Counter())
+
+    def spin(self, done: Callable[[], bool]) -> None:
+        """Run until `done`, and until the last jobs have finished and the last messages have left."""
+        first = self.seats[0].node
+        self._wake = first.create_guard_condition(self._collect)
+        first.create_timer(TICK_S, self._tick)
+        threading.Thread(target=self._work, name="worker", daemon=True).start()
+        self._tick()
+        while not done() or self._unfinished:
+            self._executor.spin_once()
+        leave_by_s = time.monotonic() + FLUSH_S
+        while time.monotonic() < leave_by_s and not all(seat.wire.flushed() for seat in self.seats):
+            self._executor.spin_once(0.02)
+
+    @contextmanager
+    def quiet_after(self) -> Iterator[None]:
+        """However the block ends, wait for the worker, so that nothing else writes to the run folder."""
+        try:
+            yield
+        finally:
+            self._jobs.join()
+
+    def _work(self) -> None:
+        while True:
+            work, future = self._jobs.get()
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+            del work, future
+            self._jobs.task_done()
+
+    def _collect(self) -> None:
+        while not self._finished.empty():
+            self._unfinished -= 1
+            self._finished.get()()
+
+    def _tick(self) -> None:
+        now_s = time.monotonic()
+        elapsed_s, self._ticked_s = min(now_s - self._ticked_s, _LONGEST_TICK_S), now_s
+        for seat in self.seats:
+            seat.wire.tick(elapsed_s)
+            for role in seat.roles:
+                self._carry_out(seat, role.tick(elapsed_s))
+        for watcher in self.on_tick:
+            watcher(elapsed_s)
+
+    def _handle(self, seat: Seat, handler: Handler, message: Any) -> None:
+        self._carry_out(seat, handler(message))
+
+    def _open(
+        self, seat: Seat, topic: Topic, link: Link, handle: Callable[[Any], None], frame: bytes
+    ) -> None:
+        assert topic.carries is not None
+        try:
+            message = link.open(frame, topic.carries)
+        except Dropped as dropped:
+            seat.refused[str(dropped)] += 1
+        else:
+            handle(message)
+
+    def _carry_out(self, seat: Seat, steps: Steps) -> None:
+        for step in steps:
+            if isinstance(step, Send):
+                self._send(seat, *step)
+            else:
+                work = (
+                    step.work if isinstance(step, Compute) else partial(self.kit.learner.train, step.requests)
+                )
+                self.submit(work, partial(self._handle, seat, step.then))
+
+    def _send(self, seat: Seat, topic: Topic, owner: str, message: Any) -> None:
+        if topic.scope == "link":
+            seat.wire.send(topic, self._name(topic, owner), message)
+        elif topic.scope != "host":
+            if (topic, owner) not in seat.sealers:
+                seat.sealers[topic, owner] = self._link(topic, owner)
+            seat.wire.send(topic, self._name(topic, owner), seat.sealers[topic, owner].seal(message))
+        self.tell(topic, owner, message)
+
+    def _link(self, topic: Topic, owner: str) -> Link:
+        return Link(topic.name.format(owner), self._keys[topic.scope], broadcast=True)
+
+    def _name(self, topic: Topic, owner: str) -> str:
+        return self.graph.name(topic.name.format(safe_name(owner) if topic.name.startswith("{}") else owner))
