@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from aerial_fl.analysis.leaks import LeakTotals, leaks_in_words
 from aerial_fl.protocol.outcomes import in_words
 from aerial_fl.roles.fog.state import Row
 
@@ -17,6 +18,7 @@ def summarise(rounds: Iterable[Row]) -> Summary:
     outcomes: Counter[str] = Counter()
     totals: dict[str, float] = dict.fromkeys(("secrecy_bps", "protected", "energy_j", "decoded", "read"), 0)
     wall_s, model_time_s = [], 0.0
+    leaks = LeakTotals()
     for record in rounds:
         wall_s.append(record["wall_s"])
         model_time_s = record["time_s"] + record["duration_s"]
@@ -25,6 +27,7 @@ def summarise(rounds: Iterable[Row]) -> Summary:
             totals["secrecy_bps"] += row.get("secrecy_rate_bps", 0.0)
             totals["protected"] += row.get("secrecy_rate_bps", 0.0) > 0
             totals["energy_j"] += energy_j(row)
+            leaks.add(row)
             if "overheard" in row:
                 totals["decoded"] += any(heard["decoded"] for heard in row["overheard"])
                 totals["read"] += any(heard["read"] for heard in row["overheard"])
@@ -37,6 +40,7 @@ def summarise(rounds: Iterable[Row]) -> Summary:
         "protected_share": totals["protected"] / max(1, outcomes.total()),
         "updates_decoded_by_eavesdroppers": totals["decoded"],
         "updates_read_by_eavesdroppers": totals["read"],
+        **leaks.summary(),
         "outcomes": dict(outcomes.most_common()),
     }
 
@@ -61,4 +65,4 @@ def in_plain_words(summary: Summary) -> list[str]:
     if decoded := summary["updates_decoded_by_eavesdroppers"]:
         read = summary["updates_read_by_eavesdroppers"]
         lines.append(f"Eavesdroppers decoded {decoded:,} uploads, and could read {read or 'none'} of them.")
-    return lines
+    return lines + leaks_in_words(summary)

@@ -1,0 +1,1 @@
+"""What a simulated eavesdropper can work out from a readable upload."""
