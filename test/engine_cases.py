@@ -90,7 +90,7 @@ class Around(nn.Module):
     def __init__(self, function):
         super().__init__()
         self.function, self.linear = function, nn.Linear(784, 10)
-        self.register_buffer("seen", torch.tensor(0))
+        self.register_buffer("seen", torch.tensor(2))
 
     def forward(self, x):
         return self.function(self, self.linear(x.flatten(1)))
@@ -126,6 +126,7 @@ UNBATCHABLE = {
         "softmax_over_batch": lambda module, y: y.softmax(0),
         "uses_batch_size": lambda module, y: y / len(y),
         "own_gradient": lambda module, y: Reverse.apply(y),
+        "reads_an_integer": lambda module, y: y * module.seen,
         "counts_samples": count_samples,
         "changes_through_view": change_through_view,
     }.items()

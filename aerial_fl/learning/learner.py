@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from aerial_fl.errors import InputError
 from aerial_fl.learning import scoring
 from aerial_fl.learning.engines.batched import BatchedEngine
-from aerial_fl.learning.engines.jobs import Job, plan
+from aerial_fl.learning.engines.jobs import Job, cut_epoch
 from aerial_fl.learning.engines.reference import ReferenceEngine
 from aerial_fl.learning.layout import Layout
 from aerial_fl.learning.replicas import Replicas
@@ -22,7 +22,7 @@ from aerial_fl.learning.task import Samples, Task
 from aerial_fl.learning.tasks import load_task
 from aerial_fl.learning.types import Score, TrainingRequest, Vector
 from aerial_fl.learning.workers import Workers, seeded, use_one_thread
-from aerial_fl.scenario import Drone, Scenario, stream
+from aerial_fl.scenario import Drone, Scenario
 from aerial_fl.scenario.streams import stream_seed
 
 SCORING_BATCH = {"cpu": 64, "cuda": 1024}
@@ -50,9 +50,8 @@ class Learner:
 
         self._has_batch_norm = any(isinstance(m, nn.modules.batchnorm._BatchNorm) for m in model.modules())
         self._classes = 0
-        self._replicas = Replicas(self.layout)
         self._workers = Workers(1 if self.device.type == "cuda" else settings.cores or joblib.cpu_count())
-        reference = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
+        reference = ReferenceEngine(Replicas(self.layout), self.task.loss, settings, self._workers)
         self._engine = BatchedEngine(self.layout, self.task.loss, settings, self._workers, reference)
 
     @cached_property
@@ -147,29 +146,31 @@ class Learner:
             raise InputError(f"task: {owner} has no samples")
         if len(samples.inputs) != len(samples):
             raise InputError(f"task: {owner} has {len(samples.inputs)} inputs but {len(samples)} targets")
-        both = (samples.inputs, samples.targets)
-        return Samples(*(part.to(self.layout.dtype) if part.is_floating_point() else part for part in both))
+        both, dtype = (samples.inputs, samples.targets), self.layout.dtype
+        if all(part.dtype == dtype or not part.is_floating_point() for part in both):
+            return samples
+        return Samples(*(part.to(dtype) if part.is_floating_point() else part for part in both))
 
     def _plan(self, weights: Vector, samples: Samples, purpose: str, *keys: int | str) -> Job:
-        rng = stream(self.scenario.seed, purpose, *keys)
-        return plan(weights, samples, self.scenario.training, rng, self._has_batch_norm)
+        epochs, seed = self.scenario.training.epochs, stream_seed(self.scenario.seed, purpose, *keys)
+        sizes = cut_epoch(len(samples), self.scenario.training.batch_size, self._has_batch_norm)
+        return Job(weights, samples, epochs, sizes * epochs, seed)
 
     def _flip(self, samples: Samples) -> Samples:
         if samples.targets.is_floating_point():
             raise InputError("faults.kind: `label_flip` needs a task whose targets are class indices")
         if not self._classes:
-            with torch.no_grad():
-                self._classes = self.module(self.layout.initial)(samples.inputs[:2].to(self.device)).shape[1]
+            few = Samples(samples.inputs[:2], samples.targets[:2])
+            self._classes = self._engine.predict(self.layout.initial, few).shape[1]
         return Samples(samples.inputs, self._classes - 1 - samples.targets)
 
     def _score(self, weights: Vector, samples: Samples) -> Score:
         size = SCORING_BATCH[self.device.type]
 
         def score_batch(start: int) -> tuple[float, Tensor]:
-            inputs = samples.inputs[start : start + size].to(self.device, copy=True)
-            targets = samples.targets[start : start + size].to(self.device)
-            with self._replicas.borrow(weights) as module, torch.no_grad():
-                outputs = module.eval()(inputs)
+            batch = Samples(samples.inputs[start : start + size], samples.targets[start : start + size])
+            outputs, targets = self._engine.predict(weights, batch), batch.targets.to(self.device)
+            with torch.no_grad():
                 loss = float(self.task.loss(outputs, targets))
             return loss * len(targets), scoring.predictions(outputs, targets).cpu()
 

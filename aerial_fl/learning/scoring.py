@@ -8,7 +8,7 @@ WORST_LOSS = torch.finfo(torch.float32).max
 
 
 def predictions(outputs: object, targets: Tensor) -> Tensor:
-    """What `accuracy` needs of a batch's outputs, shaped as its targets. NaN where they cannot be compared."""
+    """What `accuracy` needs of a batch's outputs, shaped as its targets. NaN if the two do not match."""
     if isinstance(outputs, Tensor) and outputs.numel() == targets.numel():
         return outputs.reshape(targets.shape).float()
     if isinstance(outputs, Tensor) and outputs.dim() > 1 and outputs[:, 0].shape == targets.shape:
@@ -17,7 +17,7 @@ def predictions(outputs: object, targets: Tensor) -> Tensor:
 
 
 def accuracy(predicted: Tensor, targets: Tensor) -> float:
-    """From 0 to 1: the share of right classes or of right yes-or-no answers, or else the variance explained."""
+    """From 0 to 1: the share of right classes or yes-or-no answers, or else of the variance explained."""
     if not predicted.isfinite().all():
         return 0.0
     if not predicted.is_floating_point():

@@ -29,9 +29,10 @@ def assert_engines_agree(caplog, model, tolerance=1e-9, **settings):
         learner, together = train(model, "batched", **settings)
     assert not caplog.records, caplog.text  # nothing was left to the reference engine
     assert learner.engine_name == "batched"
-    _, alone = train(model, "reference", **settings | {"device": "cpu"})
+    reference, alone = train(model, "reference", **settings | {"device": "cpu"})
     assert np.abs(np.stack(alone) - learner.initial_weights()).max(axis=1).min() > 1e-3
     np.testing.assert_allclose(np.stack(together), np.stack(alone), rtol=0, atol=tolerance)
+    assert learner.test(alone[0]).loss == pytest.approx(reference.test(alone[0]).loss, abs=tolerance)
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -56,6 +57,11 @@ def test_engines_agree_on_fedprox_and_a_loss_that_is_no_mean(caplog, device):
         return functional.cross_entropy(outputs, targets, weight=torch.arange(1, 11).to(outputs))
 
     assert_engines_agree(caplog, BATCHABLE["mlp"], loss=loss, solver="fedprox", proximal=0.5, device=device)
+
+
+@pytest.mark.parametrize("options", [{}, {"label_smoothing": 0.1}, {"ignore_index": 3}, {"reduction": "sum"}])
+def test_engines_agree_on_the_options_of_cross_entropy(caplog, options):
+    assert_engines_agree(caplog, BATCHABLE["mlp"], loss=nn.CrossEntropyLoss(**options), counts=(14, 6))
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -3,9 +3,9 @@
 import itertools
 import logging
 import math
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from aerial_fl.learning.engines.jobs import Job
+from aerial_fl.learning.engines.predictor import Predictor
 from aerial_fl.learning.engines.program import Form, Program
 from aerial_fl.learning.engines.recording import Graph, UnbatchableError, record
 from aerial_fl.learning.engines.reference import ReferenceEngine
+from aerial_fl.learning.engines.shelf import Shelf
 from aerial_fl.learning.layout import Layout
-from aerial_fl.learning.task import Samples
+from aerial_fl.learning.task import Loss, Samples
 from aerial_fl.learning.types import Vector
 from aerial_fl.learning.workers import Workers, use_one_thread
 from aerial_fl.scenario.training import TrainingSettings
@@ -38,28 +40,19 @@ class BatchedEngine:
     def __init__(
         self,
         layout: Layout,
-        loss: Callable[[Tensor, Tensor], Tensor],
+        loss: Loss,
         settings: TrainingSettings,
         workers: Workers,
         reference: ReferenceEngine,
     ) -> None:
         self._layout, self._loss, self._settings = layout, loss, settings
         self._workers, self._reference = workers, reference
-        self._graphs: dict[Form, Graph | None] = {}
-        self._idle: list[Program] = []
-        self._lock = threading.Lock()
+        self._graphs: dict[tuple[Form, bool], Graph | None] = {}
+        self._shelf = Shelf(4 * workers.count + 8)
 
     def takes(self, samples: Samples) -> bool:
         """Whether such samples are trained here. That depends on the model and settings, never on timing."""
-        form = Form.of(samples)
-        if form not in self._graphs:
-            try:
-                self._graphs[form] = self._record(samples)
-            except Exception as reason:
-                level = logging.WARNING if self._settings.engine == "batched" else logging.DEBUG
-                log.log(level, "The reference engine trains this model, because %s.", reason)
-                self._graphs[form] = None
-        return self._graphs[form] is not None
+        return self._graph(samples, training=True) is not None
 
     def train(self, jobs: Sequence[Job]) -> list[Vector | Exception]:
         """Each job's trained weights, or the error that it met."""
@@ -68,27 +61,48 @@ class BatchedEngine:
         for index, job in enumerate(jobs):
             alike[Form.of(job.samples)].append(index)
         chunks = [
-            chunk
+            (graph, chunk)
             for indices in alike.values()
-            if self.takes(jobs[indices[0]].samples)
-            for chunk in self._cut(jobs, indices)
+            if (graph := self._graph(jobs[indices[0]].samples, training=True))
+            for chunk in self._cut(graph, jobs, indices)
         ]
         before = torch.get_rng_state()
-        trained = self._workers.map(lambda chunk: self._attempt([jobs[index] for index in chunk]), chunks)
+        trained = self._workers.map(
+            lambda chunk: self._attempt(chunk[0], [jobs[i] for i in chunk[1]]), chunks
+        )
         results: dict[int, Vector | Exception] = {}
         if torch.equal(before, torch.get_rng_state()):  # a loss that draws needs the reference's seeding
-            for chunk, rows in zip(chunks, trained, strict=True):
+            for (_, chunk), rows in zip(chunks, trained, strict=True):
                 results.update(zip(chunk, rows, strict=False))
         left = [index for index in range(len(jobs)) if index not in results]
         results.update(zip(left, self._reference.train([jobs[index] for index in left]), strict=True))
         return [results[index] for index in range(len(jobs))]
 
-    def _record(self, samples: Samples) -> Graph:
+    def predict(self, weights: Vector, batch: Samples) -> Tensor:
+        """The model's outputs in evaluation mode. A GPU needs no help with one model and a large batch."""
+        if self._layout.device.type != "cpu" or not (graph := self._graph(batch, training=False)):
+            return self._reference.predict(weights, batch)
+        build = partial(Predictor, graph, self._layout, batch.inputs)
+        with self._shelf.borrow((Form.of(batch), len(batch)), build) as predictor:
+            return predictor(weights, batch.inputs)
+
+    def _graph(self, samples: Samples, training: bool) -> Graph | None:
+        key = Form.of(samples), training
+        if key not in self._graphs:
+            try:
+                self._graphs[key] = self._record(samples, training)
+            except Exception as reason:
+                level = logging.WARNING if training and self._settings.engine == "batched" else logging.DEBUG
+                log.log(level, "The reference engine runs this model, because %s.", reason)
+                self._graphs[key] = None
+        return self._graphs[key]
+
+    def _record(self, samples: Samples, training: bool) -> Graph:
         if self._settings.engine == "reference":
             raise UnbatchableError("training.engine says so")
         limit = AUTO_VALUES[self._layout.device.type] if self._settings.engine == "auto" else math.inf
         if self._layout.size <= limit:
-            graph = record(self._layout, samples.inputs[0])
+            graph = record(self._layout, samples.inputs[0], training)
             if self._values(graph, 1) <= limit:
                 return graph
         raise UnbatchableError("it is too large to gain from batching")
@@ -96,12 +110,10 @@ class BatchedEngine:
     def _values(self, graph: Graph, batch: int) -> int:
         return self._layout.size + batch * sum(math.prod(node.shape) for node in graph.nodes)
 
-    def _cut(self, jobs: Sequence[Job], indices: list[int]) -> list[list[int]]:
+    def _cut(self, graph: Graph, jobs: Sequence[Job], indices: list[int]) -> list[list[int]]:
         """Even chunks of drones with similar work, longest first. The number of cores plays no part."""
-        indices = sorted(indices, key=lambda index: -len(jobs[index].order))
+        indices = sorted(indices, key=lambda index: -sum(jobs[index].batch_sizes))
         longest, device = jobs[indices[0]], self._layout.device.type
-        graph = self._graphs[Form.of(longest.samples)]
-        assert graph is not None
         by_step = CHUNK_VALUES[device] // self._values(graph, max(longest.batch_sizes))
         most = max(1, min(by_step, CHUNK_SAMPLE_BYTES // max(1, longest.samples.inputs.nbytes)))
         count = math.ceil(len(indices) / most)
@@ -109,71 +121,62 @@ class BatchedEngine:
             count = min(count + count % 2, len(indices))
         return [chunk.tolist() for chunk in np.array_split(indices, count)]
 
-    def _attempt(self, jobs: list[Job]) -> list[Vector]:
+    def _attempt(self, graph: Graph, jobs: list[Job]) -> list[Vector]:
         """Nothing if the chunk fails: the reference engine then finds out whose error it was."""
+        # Capturing a CUDA graph is slow and spare drones cost little there, so sizes are kept few.
+        drones = 1 << (len(jobs) - 1).bit_length() if self._layout.device.type == "cuda" else len(jobs)
+        size = Form.of(jobs[0].samples), drones, max(max(job.batch_sizes) for job in jobs)
+        build = partial(Program, graph, self._layout, self._loss, self._settings, *size)
         try:
-            return self._train(jobs)
+            with self._shelf.borrow(size, build) as program:
+                return _train(program, jobs)
         except Exception:
             log.debug("A chunk goes to the reference engine.", exc_info=True)
             return []
 
-    def _train(self, jobs: list[Job]) -> list[Vector]:
-        device, count = self._layout.device, len(jobs)
-        # Capturing a CUDA graph is slow and spare drones cost little there, so sizes are kept few.
-        drones = 1 << (count - 1).bit_length() if device.type == "cuda" else count
-        rows, sizes, keys = _timetable(jobs, drones)
-        program = self._borrow(Form.of(jobs[0].samples), drones, rows.shape[2])
-        targets = torch.cat([job.samples.targets for job in jobs])
-        if program.classes and not 0 <= targets.min() <= targets.max() < program.classes:
-            raise UnbatchableError("a target is not one of the model's classes")
-        inputs, targets = torch.cat([job.samples.inputs.to(device) for job in jobs]), targets.to(device)
-        shares = (np.arange(rows.shape[2]) < sizes[..., None]) / sizes[..., None]
-        weights = np.stack([job.weights for job in jobs] + [jobs[0].weights] * (drones - count))
-        program.load(torch.from_numpy(weights).to(device))
 
-        tables = (torch.from_numpy(table).to(device) for table in (rows.reshape(len(rows), -1), shares, keys))
-        steps = zip(*tables, sizes.tolist(), strict=True)
-        results: dict[int, Vector] = {}
-        done = 0
-        for last in sorted({len(job.batch_sizes) for job in jobs}):
-            for step_rows, step_shares, step_keys, step_sizes in itertools.islice(steps, last - done):
-                torch.index_select(inputs, 0, step_rows, out=program.inputs)
-                torch.index_select(targets, 0, step_rows, out=program.targets)
-                program.shares.copy_(step_shares)
-                program.keys.copy_(step_keys)
-                program.step(step_sizes)
-            done, finished = last, [index for index, job in enumerate(jobs) if len(job.batch_sizes) == last]
-            results.update(zip(finished, program.read()[finished].cpu().numpy(), strict=True))
-        with self._lock:
-            self._idle = [program, *self._idle[: 2 * self._workers.count + 4]]
-        return [results[index] for index in range(count)]
+def _train(program: Program, jobs: list[Job]) -> list[Vector]:
+    device, (drones, batch) = program.shares.device, program.shares.shape
+    targets = torch.cat([job.samples.targets for job in jobs])
+    if program.classes and not 0 <= targets.min() <= targets.max() < program.classes:
+        raise UnbatchableError("a target is not one of the model's classes")
+    inputs, targets = torch.cat([job.samples.inputs.to(device) for job in jobs]), targets.to(device)
+    weights = np.stack([job.weights for job in jobs] + [jobs[0].weights] * (drones - len(jobs)))
+    program.load(torch.from_numpy(weights).to(device))
 
-    def _borrow(self, form: Form, drones: int, batch: int) -> Program:
-        with self._lock:
-            for program in self._idle:
-                if program.size == (form, drones, batch):
-                    self._idle.remove(program)
-                    return program
-        graph = self._graphs[form]
-        assert graph is not None
-        return Program(graph, self._layout, self._loss, self._settings, form, drones, batch)
+    rows, sizes, keys = _timetable(jobs, drones, batch)
+    shares = (np.arange(batch) < sizes[..., None]) / sizes[..., None]
+    tables = (torch.from_numpy(table).to(device) for table in (rows.reshape(len(rows), -1), shares, keys))
+    steps = zip(*tables, sizes.tolist(), strict=True)
+    results: dict[int, Vector] = {}
+    for first, last in itertools.pairwise([0, *sorted({len(job.batch_sizes) for job in jobs})]):
+        for step_rows, step_shares, step_keys, step_sizes in itertools.islice(steps, last - first):
+            torch.index_select(inputs, 0, step_rows, out=program.inputs)
+            torch.index_select(targets, 0, step_rows, out=program.targets)
+            program.shares.copy_(step_shares)
+            program.keys.copy_(step_keys)
+            program.step(step_sizes)
+        finished = [index for index, job in enumerate(jobs) if len(job.batch_sizes) == last]
+        results.update(zip(finished, program.read(finished), strict=True))
+    return [results[index] for index in range(len(jobs))]
 
 
 def _timetable(
-    jobs: Sequence[Job], drones: int
+    jobs: Sequence[Job], drones: int, batch: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int32]]:
     """Each step's rows of the joined samples (steps, drones, batch), batch sizes and keys (steps, drones).
 
     A drone's first sample pads its short batches. A drone that has finished trains on, unread.
     """
-    steps, batch = max(len(job.batch_sizes) for job in jobs), max(max(job.batch_sizes) for job in jobs)
+    steps = max(len(job.batch_sizes) for job in jobs)
     rows = np.zeros((drones, steps, batch), np.int64)
     sizes, keys = np.full((drones, steps), batch), np.zeros((drones, steps), np.int32)
     first_row = 0
     for index, job in enumerate(jobs):
         own = len(job.batch_sizes)
-        sizes[index, :own], keys[index, :own] = job.batch_sizes, job.keys
-        rows[index, :own][np.arange(batch) < sizes[index, :own, None]] = job.order
+        sizes[index, :own] = job.batch_sizes
+        order, keys[index, :own] = job.draw()
+        rows[index, :own][np.arange(batch) < sizes[index, :own, None]] = order
         rows[index] += first_row
         first_row += len(job.samples)
     return rows.swapaxes(0, 1), sizes.T, keys.T

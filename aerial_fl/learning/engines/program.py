@@ -1,6 +1,6 @@
 """One training step for a fixed number of drones, with all of its buffers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +12,8 @@ from aerial_fl.learning.engines.layers import Layers
 from aerial_fl.learning.engines.recording import Graph, Source
 from aerial_fl.learning.engines.tape import Call, Tape, Value
 from aerial_fl.learning.layout import Layout
-from aerial_fl.learning.task import Samples
+from aerial_fl.learning.task import Loss, Samples
+from aerial_fl.learning.types import Vector
 from aerial_fl.scenario.training import TrainingSettings
 
 
@@ -38,13 +39,12 @@ class Program:
         self,
         graph: Graph,
         layout: Layout,
-        loss: Callable[[Tensor, Tensor], Tensor],
+        loss: Loss,
         settings: TrainingSettings,
         form: Form,
         drones: int,
         batch: int,
     ) -> None:
-        self.size = (form, drones, batch)
         zeros = partial(torch.zeros, dtype=layout.dtype, device=layout.device)
         self.inputs = zeros(drones * batch, *form.inputs[0], dtype=form.inputs[1])
         self.targets = zeros(drones * batch, *form.targets[0], dtype=form.targets[1])
@@ -73,11 +73,11 @@ class Program:
             )
             values[Source(name)] = part.view(drones, *slot.shape)
         outputs = Layers(tape, graph, values, self.shares, self.keys, dtype).output
-        for name in graph.counters:
-            tape.forward(values[Source(name)].data.add_, 1)
+        for counter in graph.counters:
+            tape.forward(values[counter].data.add_, 1)
 
         self._sizes: Sequence[int] = ()
-        if loss is cross_entropy and outputs.data.dim() == 3 and form.targets == ((), torch.int64):
+        if _is_cross_entropy(loss) and outputs.data.dim() == 3 and form.targets == ((), torch.int64):
             self.classes = outputs.shape[1]
             self._cross_entropy(tape, outputs)
         else:
@@ -96,9 +96,10 @@ class Program:
         if self._anchor is not None:
             self._anchor.copy_(self._trained)
 
-    def read(self) -> Tensor:
-        """(drones, size) A copy of the weights."""
-        return torch.cat(self._blocks, 1)
+    def read(self, drones: list[int]) -> Vector:
+        """(len(drones), size) A copy of these drones' weights."""
+        weights = torch.cat(self._blocks, 1)
+        return (weights if len(drones) == len(weights) else weights[drones]).cpu().numpy()
 
     def step(self, sizes: Sequence[int]) -> None:
         """`sizes` holds each drone's number of samples."""
@@ -118,7 +119,7 @@ class Program:
             partial(torch.mul, chances, self.shares[:, None], out=logits.grad),
         )
 
-    def _any_loss(self, loss: Callable[[Tensor, Tensor], Tensor], outputs: Value) -> None:
+    def _any_loss(self, loss: Loss, outputs: Value) -> None:
         """The user's loss sees each drone's batch on its own, since it need not be a mean over samples."""
         assert outputs.grad is not None
         leaf = outputs.data.movedim(-1, 1).to(self.shares.dtype, copy=True).contiguous().requires_grad_()
@@ -136,6 +137,18 @@ class Program:
             calls.append(partial(torch.sub, self._trained, self._anchor, out=distance))
             calls.append(partial(self._velocity.add_, distance, alpha=settings.pull))
         return [*calls, partial(self._trained.add_, self._velocity, alpha=-settings.learning_rate)]
+
+
+def _is_cross_entropy(loss: Loss) -> bool:
+    if type(loss) is torch.nn.CrossEntropyLoss:
+        options = (
+            loss.weight is None,
+            loss.ignore_index < 0,
+            loss.reduction == "mean",
+            not loss.label_smoothing,
+        )
+        return all(options)
+    return loss is cross_entropy
 
 
 def _cast(tape: Tape, tensor: Tensor, dtype: torch.dtype) -> Tensor:

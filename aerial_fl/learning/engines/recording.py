@@ -75,14 +75,14 @@ class Node:
 class Graph:
     nodes: list[Node]
     output: Source
-    counters: list[str]
+    counters: list[Source]
     """Slots that go up by one in each step."""
 
 
-def record(layout: Layout, sample: Tensor) -> Graph:
-    """The training pass for inputs shaped like `sample`. It must be the same for any batch size."""
+def record(layout: Layout, sample: Tensor, training: bool) -> Graph:
+    """The forward pass for inputs shaped like `sample`. It must be the same for any batch size."""
     before = _random_states()
-    graph, other = (_Recorder(layout).run(torch.stack([sample] * batch)) for batch in (2, 3))
+    graph, other = (_Recorder(layout, training).run(torch.stack([sample] * batch)) for batch in (2, 3))
     if _random_states() != before:
         raise UnbatchableError("it draws random numbers other than for dropout")
     if graph != other:
@@ -97,15 +97,17 @@ def _random_states() -> tuple[object, ...]:
 
 
 class _Recorder(TorchFunctionMode):
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, training: bool) -> None:
         super().__init__()
-        self._module = layout.build()
-        layout.start_training(self._module)
+        self._module = layout.build().eval()
+        if training:
+            layout.start_training(self._module)
         self._device, self._batch = layout.device, 0
         self._nodes: list[Node] = []
-        self._counters: list[str] = []
+        self._counters: list[Source] = []
         self._known: dict[int, tuple[Tensor, Source, int]] = {}
         state = self._module.state_dict(keep_vars=True)
+        self._integers = {Source(name) for name in layout.slots if not state[name].is_floating_point()}
         for name in layout.slots:
             self._track(state[name], Source(name))
 
@@ -129,8 +131,10 @@ class _Recorder(TorchFunctionMode):
             return answer
         named_args, named_kwargs = tree_map_only(Tensor, self._name, (tuple(args), kwargs))
         sources = [leaf for leaf in tree_leaves((named_args, named_kwargs)) if isinstance(leaf, Source)]
-        if name == "add_" and named_args[1:] == (1,) and sources and isinstance(sources[0].key, str):
-            self._counters.append(sources[0].key)
+        if self._integers.intersection(sources):  # their slots hold offsets, which serve only for counting
+            if name != "add_" or named_args[1:] != (1,) or kwargs:
+                raise UnbatchableError("it computes with an integer buffer")
+            self._counters += sources
             return args[0]
         changes_input = name.startswith("__i") or name == "__setitem__" or name.rstrip("_") + "_" == name
         if changes_input and not (isinstance(named_args[0], Source) and isinstance(named_args[0].key, int)):

@@ -1,6 +1,6 @@
 """The reference engine: the user's module, run as it is, for one drone at a time on each core."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 from aerial_fl.learning.engines.dropout import KeyedDropout
 from aerial_fl.learning.engines.jobs import Job
 from aerial_fl.learning.replicas import Replicas
+from aerial_fl.learning.task import Loss, Samples
 from aerial_fl.learning.types import Vector
 from aerial_fl.learning.workers import Workers, seeded
 from aerial_fl.scenario.training import TrainingSettings
@@ -18,7 +19,7 @@ class ReferenceEngine:
     def __init__(
         self,
         replicas: Replicas,
-        loss: Callable[[Tensor, Tensor], Tensor],
+        loss: Loss,
         settings: TrainingSettings,
         workers: Workers,
     ) -> None:
@@ -39,6 +40,11 @@ class ReferenceEngine:
         self._needs_generator = True
         return self._workers.map(self._attempt, jobs)
 
+    def predict(self, weights: Vector, batch: Samples) -> Tensor:
+        """The model's outputs in evaluation mode."""
+        with self._replicas.borrow(weights) as module, torch.no_grad():
+            return module.eval()(batch.inputs.to(self._layout.device, copy=True))
+
     def _attempt(self, job: Job) -> Vector | Exception:
         try:
             with torch.enable_grad():
@@ -55,8 +61,8 @@ class ReferenceEngine:
             values = [parameter.detach() for parameter in parameters]
             velocities = [torch.zeros_like(value) for value in values]
             anchors = [value.clone() for value in values] if settings.pull else []
-            batches = torch.from_numpy(job.order).split(job.batch_sizes)
-            for rows, key in zip(batches, job.keys.tolist(), strict=True):
+            order, keys = job.draw()
+            for rows, key in zip(torch.from_numpy(order).split(job.batch_sizes), keys.tolist(), strict=True):
                 inputs = job.samples.inputs.index_select(0, rows).to(layout.device)
                 targets = job.samples.targets.index_select(0, rows).to(layout.device)
                 with (
