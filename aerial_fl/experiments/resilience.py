@@ -57,6 +57,7 @@ class Run(NamedTuple):
 
 def reproduce(out: Path, quick: bool) -> None:
     """Print the tables, and write them to resilience.md and every run's figures to resilience.csv."""
+    runs: dict[Run, Changes]
     if quick:
         small = {**QUICK, "fleet.count": 10, "rounds": 20, "timing.evaluate_every": 10}
         runs = {run: {**changes, **small} for run, changes in plan(SEEDS[:1], ["MNIST"], [0.2]).items()}

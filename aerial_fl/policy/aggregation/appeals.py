@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from aerial_fl.learning.types import Vector
 from aerial_fl.policy.aggregation.base import State, Uploads, Workbench
-from aerial_fl.policy.aggregation.screening import Findings
+from aerial_fl.policy.aggregation.screening import MAX_LENGTH, Findings
 from aerial_fl.policy.aggregation.vectors import ratio
 
 TRIALS = 4
@@ -27,19 +27,18 @@ class Appeals:
         self._gains = np.zeros(fleet_size)
 
     def hear(
-        self, uploads: Uploads, findings: Findings, model: Vector, workbench: Workbench
+        self, uploads: Uploads, findings: Findings, model: Vector, loss: float, workbench: Workbench
     ) -> tuple[dict[int, str], NDArray[np.float64]]:
-        """The suspects that stay out, and the (n,) share of the loss that each suspect took off `model`,
+        """The suspects that stay out, and the (n,) share of `loss` that each suspect took off `model`,
         which was made without them."""
         drones, suspects, trained = uploads.drones, findings.suspects, slice(uploads.parameter_count)
         self._gains[np.delete(drones, list(suspects))] = 0
-        if suspects:
-            loss = workbench.validate(model).loss
-            for row in sorted(suspects, key=lambda row: (self._tried_in[drones[row]], row))[:TRIALS]:
-                tried = model.copy()
-                tried[trained] += DOSE * uploads.updates[row, trained]
-                self._gains[drones[row]] = ratio(loss - workbench.validate(tried).loss, abs(loss))
-                self._tried_in[drones[row]] = uploads.round
+        doses = DOSE * findings.shortening(MAX_LENGTH)
+        for row in sorted(suspects, key=lambda row: (self._tried_in[drones[row]], row))[:TRIALS]:
+            tried = model.copy()
+            tried[trained] += doses[row] * uploads.updates[row, trained].astype(np.float64)
+            self._gains[drones[row]] = ratio(loss - workbench.validate(tried).loss, abs(loss))
+            self._tried_in[drones[row]] = uploads.round
         gains = self._gains[drones]
         needed = GAIN_PER_LENGTH * np.maximum(findings.length - USUAL_LENGTH, 0)
         rejected = {

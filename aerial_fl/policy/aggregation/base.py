@@ -27,7 +27,7 @@ class Uploads:
     drones: NDArray[np.int64]
     """(n,) Each sender's place in the fleet."""
     updates: Vector
-    """(n, d) Each sender's model minus `model`. A rule may overwrite it."""
+    """(n, d) Each sender's model minus `model`. A rule may correct it in place."""
     samples: NDArray[np.float64]
     """(n,) The sample counts that the senders claim."""
     trust: NDArray[np.float64]

@@ -29,8 +29,9 @@ def _estimate(uploads: Uploads) -> NDArray[np.float64]:
     if len(large) < MIN_PROBES:
         return np.zeros(len(uploads.drones))
     probes = large[:: -(-len(large) // MAX_PROBES)]
-    changes = np.sort(uploads.updates[:, probes] / uploads.model[probes].astype(np.float64), axis=1)
-    low, middle, high = (changes[:, int(share * len(probes))] for share in (0.4, 0.5, 0.6))
+    weights = uploads.model[probes].astype(np.float64)
+    ranks = [int(share * len(probes)) for share in (0.4, 0.5, 0.6)]
+    low, middle, high = np.transpose([np.sort(update[probes] / weights)[ranks] for update in uploads.updates])
     spread = high - low
 
     # A young model's weights do grow together. What most of the fleet shares is learning, and stays.

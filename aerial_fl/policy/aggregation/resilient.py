@@ -1,6 +1,7 @@
 """An average that corrects drift, makes up for lost uploads and leaves poisoned ones out."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,19 @@ from aerial_fl.policy.aggregation.screening import MAX_LENGTH, Screening
 from aerial_fl.policy.aggregation.vectors import lengths, lower_median, ratio
 from aerial_fl.scenario import Scenario
 
+MAX_HELPFUL_LENGTH = 8
+"""In typical lengths. It replaces `MAX_LENGTH` in a round where that lowers the validation loss, since a
+drone with data that nobody else has must outweigh all the others on it."""
 BROKEN_LOSS = 1e30
+
+
+class _Average(NamedTuple):
+    model: Vector
+    score: Score
+    weights: NDArray[np.float64]
+    """(n,) In samples; 0 for an upload that was turned away."""
+    shares: NDArray[np.float64]
+    """(n,) The factor on each update in the step."""
 
 
 class Resilient(Rule):
@@ -33,39 +46,40 @@ class Resilient(Rule):
             self._consider(uploads.model, workbench.validate(uploads.model))
         drifts = remove_drift(uploads)
         findings = self._screening.examine(uploads, workbench)
-        for row in np.flatnonzero(findings.length > MAX_LENGTH):
-            uploads.updates[row, : uploads.parameter_count] *= MAX_LENGTH / findings.length[row]
-
-        kept_weights, kept = self._memory.recall(uploads)
-        shortening = np.minimum(1, ratio(MAX_LENGTH * findings.typical_length, lengths(kept)))
-        stand_ins = workbench.combine(kept_weights * shortening, kept)
+        stand_in_weights, stand_ins = self._memory.recall(uploads)
+        shortening = np.minimum(1, ratio(MAX_LENGTH * findings.typical_length, lengths(stand_ins)))
+        stand_in_sum = workbench.combine(stand_in_weights * shortening, stand_ins)
         ages, boosts = self._memory.plan(uploads)
         # A count above the median is not believed, so overstating it gains nothing over half of the fleet.
         full_weights = boosts * np.minimum(uploads.samples, lower_median(uploads.asked_samples))
 
-        def average(rejected: Mapping[int, str]) -> tuple[Vector, NDArray[np.float64], float]:
+        def average(rejected: Collection[int], max_length: float) -> _Average:
             weights = full_weights.copy()
             weights[list(rejected)] = 0
-            total = float(weights.sum() + kept_weights.sum()) or 1.0
-            step = workbench.combine(weights / total, uploads.updates)
-            step[: uploads.parameter_count] += stand_ins / total
+            total = float(weights.sum() + stand_in_weights.sum()) or 1.0
+            shares = weights / total * findings.shortening(max_length)
+            step = workbench.combine(shares, uploads.updates)
+            step[: uploads.parameter_count] += stand_in_sum / total
             # Buffers say nothing of the heading, so they go unscreened. A minority cannot bend a median.
             buffers = uploads.updates[weights > 0, uploads.parameter_count :]
             step[uploads.parameter_count :] = np.median(buffers, axis=0) if buffers.size else 0
-            return uploads.model + step, weights, total
+            model = uploads.model + step
+            return _Average(model, workbench.validate(model), weights, shares)
 
-        model, weights, total = average(findings.suspects)
-        rejected, gains = self._appeals.hear(uploads, findings, model, workbench)
+        chosen = average(findings.suspects, MAX_LENGTH)
+        rejected, gains = self._appeals.hear(uploads, findings, chosen.model, chosen.score.loss, workbench)
         if len(rejected) < len(findings.suspects):
-            model, weights, total = average(rejected)
+            chosen = average(rejected, MAX_LENGTH)
+        if (findings.length[chosen.weights > 0] > MAX_LENGTH).any():
+            chosen = min(chosen, average(rejected, MAX_HELPFUL_LENGTH), key=lambda each: each.score.loss)
 
-        score = workbench.validate(model)
+        model, score, weights, shares = chosen
         if score.loss < BROKEN_LOSS and np.isfinite(model).all():
             self._consider(model, score)
             self._screening.follow(model - uploads.model)
             self._memory.keep(uploads, ages, weights)
         else:
-            model, weights = uploads.model, 0 * weights
+            model, shares = uploads.model, 0 * shares
         evidence = {
             "drift": drifts,
             "length": findings.length,
@@ -73,7 +87,7 @@ class Resilient(Rule):
             "standing": findings.standing,
             "appeal_gain": gains,
         }
-        return Aggregate(model, weights / total, rejected, evidence, saved=self._best)
+        return Aggregate(model, shares, rejected, evidence, saved=self._best)
 
     def state(self) -> State:
         return {

@@ -48,6 +48,10 @@ class Findings:
     standing: NDArray[np.float64]
     """(n,) The sender's recent agreement."""
 
+    def shortening(self, max_length: float) -> NDArray[np.float64]:
+        """(n,) The factor that brings each update within so many typical lengths."""
+        return max_length / np.maximum(self.length, max_length)
+
 
 class Screening:
     def __init__(self, fleet_size: int) -> None:
