@@ -55,6 +55,7 @@ setup(
         ],
         "ray": ["ray>=2.30"],
         "dev": [
+            "huggingface_hub",
             "hypothesis",
             "import-linter>=2.5",
             "mypy",
@@ -62,6 +63,7 @@ setup(
             "pytest",
             "pytest-timeout",
             "ruff",
+            "selenium",
             "types-PyYAML",
         ],
     },

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 
+from aerial_fl.analysis.report import write_report
 from aerial_fl.analysis.summary import Summary, summarise
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.hosting.exposure import add_intercepts, add_secrecy
@@ -23,7 +24,10 @@ _Report = tuple[int, str, Stage, int]  # round, drone, stage, eavesdropper
 
 
 class Recorder(Role):
-    def __init__(self, kit: Kit, folder: RunFolder, display: Display) -> None:
+    def __init__(
+        self, kit: Kit, folder: RunFolder, display: Display, replaced: Mapping[str, str] | None = None
+    ) -> None:
+        """`replaced` names the user's objects that stand in for parts of the scenario."""
         super().__init__()
         self.resumed = folder.rewind()
         self.result: RunResult | None = None
@@ -31,6 +35,7 @@ class Recorder(Role):
         self.on_round: list[Callable[[Row], None]] = [display.round]
         self._kit, self._folder, self._display = kit, folder, display
         self._leaks = LeakScorer(kit, folder.path)
+        self._replaced = dict(replaced or {})
         self._began_s: float | None = None
         self._round = 0
         self._held: RoundResult | None = None
@@ -153,7 +158,9 @@ class Recorder(Role):
                 source: [drone.id for drone in kit.scenario.drones if drone.charge_source == source]
                 for source in sorted({drone.charge_source for drone in kit.scenario.drones})
             },
+            "replaced": self._replaced,
             "messages_dropped": dict(dropped),
         }
         folder.save_summary(summary)
+        write_report(folder)
         self._display.concluded(summary, folder.path)

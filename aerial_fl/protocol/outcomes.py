@@ -14,6 +14,7 @@ OUTCOMES = {
     "converged": "the model had converged, so no update was needed",
     "hostile": "kept out as hostile",
     "risky": "kept out as risky",
+    "distrusted": "kept out for how it has behaved",
     "battery_reserve": "withdrawn at its battery reserve",
     "battery_single_drone": "battery cannot last the remaining rounds",
     "battery_waiting_for_slowest": "battery cannot last while it waits for slower drones",

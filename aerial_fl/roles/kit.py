@@ -24,7 +24,8 @@ AGREED_SETTINGS = {
     "origin": True,
     "channel": True,
     "power": True,
-    "link": True,
+    "link": {"compression", "top_k_share"},
+    "corrected": True,
     "training": {"solver", "epochs", "batch_size", "learning_rate", "momentum", "proximal"},
 }
 """What must be the same on the fog and on every drone."""

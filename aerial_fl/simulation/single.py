@@ -62,7 +62,9 @@ def simulate(
         kit.warm_up()
         folder = open_folder(scenario, out, resume=resume, name=name)
         with folder.locked():
-            recorder = Recorder(kit, folder, Display(scenario, quiet=not progress))
+            own = {"task": task, "power_policy": power_policy, "rule": rule}
+            replaced = {part: type(given).__name__ for part, given in own.items() if given is not None}
+            recorder = Recorder(kit, folder, Display(scenario, quiet=not progress), replaced)
             recorder.on_round += [on_round] if on_round else []
             _host(kit, folder, recorder, rule)
     return Run(folder, folder.summary() or {})

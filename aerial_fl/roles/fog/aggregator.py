@@ -217,8 +217,11 @@ class Aggregator(ScriptedRole):
             return
         senders = [place for place in senders if place not in round.outcomes]
         norm = round.totals["gradient_norm"] = math.sqrt(np.square(gradient, dtype=float).sum())
-        progress.first_gradient_norm = progress.first_gradient_norm or norm
-        progress.converged = solver.converged(progress.first_gradient_norm, norm)
+        if (
+            len(senders) == len(round.commitments) and not self._roster.dropouts
+        ):  # else it is not F's gradient
+            progress.first_gradient_norm = progress.first_gradient_norm or norm
+            progress.converged = solver.converged(progress.first_gradient_norm, norm)
         if progress.converged:
             for place in senders:
                 round.settle(place, "converged")
