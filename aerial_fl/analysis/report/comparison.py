@@ -39,6 +39,7 @@ def comparison_page(folders: Sequence[RunFolder]) -> bytes:
     ranked = sorted(range(len(rows)), key=lambda at: -(rows[at]["estimates"][0].mean or 0))
     shown = sorted(ranked[:MAX_GROUPS])
     best = rows[ranked[0]]
+    best_settings = ", ".join(f"{key} {values[ranked[0]]}" for key, values in differences)
     return render(
         "comparison.html",
         run_count=len(folders),
@@ -50,6 +51,7 @@ def comparison_page(folders: Sequence[RunFolder]) -> bytes:
         headlines=HEADLINES,
         rows=[rows[at] for at in shown],
         best=best if best["estimates"][0].mean is not None else None,
+        best_name=best_settings if by_keys else best["label"],
         rivals=sum(_overlaps(best, rows[at]) for at in ranked[1:]),
         legend=shares(sum((rows[at]["counts"] for at in shown), Counter())),
         data={

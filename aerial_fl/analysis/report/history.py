@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
+from aerial_fl.analysis.report.exhibits import Exhibits
 from aerial_fl.analysis.report.page import short
 from aerial_fl.analysis.summary import Summary, energy_j, summarise
 from aerial_fl.roles.fog.state import Row
@@ -49,7 +50,17 @@ class Thinned(Generic[Item]):
 
 def summary_so_far(folder: RunFolder) -> Summary:
     """A run that is still going, or was killed, has left no summary."""
-    return folder.summary() or {"status": "unfinished", "reason": "", **summarise(folder.rounds())}
+    if summary := folder.summary():
+        return summary
+    summary = {"status": "unfinished", "reason": "", "test_accuracy": None}
+
+    def watched() -> Iterator[Row]:
+        for record in folder.rounds():
+            summary["test_accuracy"] = record.get("test_accuracy", summary["test_accuracy"])
+            yield record
+
+    totals = summarise(watched())
+    return summary | totals
 
 
 def with_progress(folder: RunFolder, summary: Summary) -> Iterator[tuple[Row, Row]]:
@@ -58,8 +69,9 @@ def with_progress(folder: RunFolder, summary: Summary) -> Iterator[tuple[Row, Ro
     for record in folder.rounds():
         spent_j += sum(map(energy_j, record["drones"]))
         progress = {key: record.get(key) for key in ("round", "test_accuracy", "validation_accuracy")}
-        if record["round"] == summary["rounds_completed"]:  # the result is tested even if no round is
-            progress["test_accuracy"] = summary.get("test_accuracy", progress["test_accuracy"])
+        # A run's result is tested even when its last round is not.
+        if record["round"] == summary["rounds_completed"] and summary["status"] != "unfinished":
+            progress["test_accuracy"] = summary["test_accuracy"]
         yield record, progress | {"time_s": record["time_s"] + record["duration_s"], "energy_j": spent_j}
 
 
@@ -73,6 +85,7 @@ class History:
         """The number that stands for each outcome in the frames."""
         self.listeners: dict[int, Counter[str]] = {}
         """The frames that each eavesdropper heard, decoded and read."""
+        self.exhibits = Exhibits(folder.path)
         curve, fleet = Thinned[Row](MAX_ROUNDS), Thinned[Row](MAX_ROUNDS)
         frames = Thinned[Row](
             min(MAX_ROUNDS, MAX_DRONE_ROUNDS // (shown + len(folder.scenario.eavesdroppers_m)))
@@ -88,6 +101,8 @@ class History:
         rows = record["drones"]
         totals = {"round": record["round"], "sent": 0, "decoded": 0, "read": 0}
         for row in rows:
+            if "leak" in row:
+                self.exhibits.consider(record["round"], row)
             overheard = row.get("overheard", ())
             for heard in overheard:
                 tally = self.listeners.get(heard["eavesdropper"])

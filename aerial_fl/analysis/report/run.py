@@ -25,6 +25,7 @@ def run_page(folder: RunFolder) -> bytes:
         sentences=sentences,
         outcomes=shares(summary["outcomes"]),
         listeners=sorted(listeners[:_SHOWN_LISTENERS]),
+        exhibits=history.exhibits,
         data={
             "ids": [drone.id for drone in drones],
             "reserve_j": [drone.reserve_j for drone in drones],

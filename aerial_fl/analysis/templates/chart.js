@@ -25,7 +25,10 @@ function lineThrough(points, x, y) {
 
 function axisRange(values, { from, to, whole }, count) {
   let [low, high] = extent([...values, from, to]);
-  if (high - low <= 1e-9 * Math.abs(high)) [low, high] = [low, high + (whole ? 1 : Math.abs(high) / 10 || 1)];
+  if (high - low <= 1e-9 * Math.abs(high)) {
+    const pad = whole ? 0.5 : Math.abs(high) / 10 || 1;
+    [low, high] = [known(from) ? low : low - pad, high + pad];
+  }
   const step = Math.max(whole ? 1 : 0, niceStep(high - low, count));
   return { low, high, step };
 }

@@ -15,7 +15,7 @@ function curveOf(at, key) {
   return {
     points: curve.map((point) => [point[key], point.test_accuracy]),
     ...(inFront ? (styled ? styleOf(at) : styleOf(0)) : { colour: "#b4becd", width: 1 }),
-    band: inFront && (picked !== null || data.groups.length <= 6) ? curve.map((point) => [point[key], ...bounds(point)]) : [],
+    band: inFront && (picked !== null || data.groups.length <= 4) ? curve.map((point) => [point[key], ...bounds(point)]) : [],
   };
 }
 
@@ -32,7 +32,8 @@ function showCurves() {
 function addWhiskers(measure) {
   const estimates = data.groups.map((group) => group.estimates[measure]);
   const [low, high] = extent(estimates.flatMap(([mean, margin]) => (known(mean) ? [mean - margin, mean + margin] : [])));
-  const x = (value) => (high - low > 1e-9 * Math.abs(high) ? (100 * (value - low)) / (high - low) : 50);
+  const span = Math.max(high - low, Math.abs(high) / 20) || 1; // so that a trifle does not fill the scale
+  const x = (value) => 50 + (100 * (value - (low + high) / 2)) / span;
   estimates.forEach(([mean, margin], at) => {
     if (!known(mean)) return;
     const parts = [

@@ -1,10 +1,12 @@
 // The grid of outcomes: a row a drone, a column a round.
 const GRID = { axis: 22, tallest: 700, legible: 11 };
 
+const gridSorted = GRID.tallest / data.ids.length < GRID.legible;
+
 /** Rows too thin to be named are sorted, so that drones with like fates form bands. */
 const gridOrder = (() => {
   const order = data.ids.map((_, drone) => drone);
-  if (GRID.tallest / order.length >= GRID.legible) return order;
+  if (!gridSorted) return order;
   const families = Object.keys(SHAPES);
   const rank = data.outcomes.map(({ family }) => families.indexOf(family));
   const fates = order.map((drone) => data.frames.reduce((sum, frame) => sum + rank[frame.outcome[drone]], 0));
@@ -12,9 +14,9 @@ const gridOrder = (() => {
 })();
 
 function gridLayout(canvas) {
-  const rowHeight = Math.min(26, GRID.tallest / data.ids.length);
+  const rowHeight = Math.max(1, Math.min(26, GRID.tallest / data.ids.length));
   const left = Math.min(116, canvas.clientWidth / 4);
-  return { rowHeight, left, columnWidth: Math.min(80, (canvas.clientWidth - left - 2) / data.frames.length) };
+  return { rowHeight, left, columnWidth: Math.min(280, (canvas.clientWidth - left - 2) / data.frames.length) };
 }
 
 function drawGrid(canvas, current, picked) {
@@ -46,7 +48,7 @@ function drawGrid(canvas, current, picked) {
   pen.textAlign = "right";
   pen.fillText("round", left - 14, height + 12);
   gridOrder.forEach((drone, row) => {
-    if (rowHeight < GRID.legible && drone !== picked) return;
+    if (gridSorted && drone !== picked) return;
     Object.assign(pen, { fillStyle: colour("ink"), font: `${drone === picked ? "bold " : ""}12px ${pageStyle.fontFamily}` });
     pen.fillText(shortened(data.ids[drone], 14), left - 10, Math.max(5, Math.min(height - 4, (row + 0.5) * rowHeight)), left - 12);
   });

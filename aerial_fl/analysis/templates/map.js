@@ -60,7 +60,7 @@ function circle(pen, [x, y], radius, style) {
 }
 
 function label(pen, text, [x, y], fill, below = 21) {
-  Object.assign(pen, { textAlign: "center", strokeStyle: "#ffffffd0", lineWidth: 3, lineJoin: "round", fillStyle: fill });
+  Object.assign(pen, { textAlign: "center", strokeStyle: "#ffffffe6", lineWidth: 4, lineJoin: "round", fillStyle: fill });
   pen.strokeText(text, x, y + below);
   pen.fillText(text, x, y + below);
 }

@@ -91,6 +91,7 @@ byId("drones-caption").textContent =
   data.ids.length <= MOST_LINES
     ? "Grey lines are the other drones. A gap is a round in which a drone sent nothing."
     : "The grey line is the fleet's median, and the band holds nine drones in ten.";
+byId("sorted").hidden = !gridSorted;
 slider.addEventListener("input", showRound);
 chooser.addEventListener("change", showAll);
 playButton.addEventListener("click", togglePlay);

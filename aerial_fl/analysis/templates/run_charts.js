@@ -26,8 +26,9 @@ function fleetSeries(key) {
 const droneLine = (key, drone) => data.frames.map((frame) => [frame.round, frame[key][drone]]);
 
 function droneCharts(picked) {
+  const reach = data.frames.length > 1 ? [0] : [-0.5, 0.5];
   const limit = (name, value) => ({
-    points: data.frames.map((frame) => [frame.round, value(frame)]),
+    points: data.frames.flatMap((frame) => reach.map((offset) => [frame.round + offset, value(frame)])),
     colour: colour("ink"),
     dash: "5 4",
     width: 1.1,

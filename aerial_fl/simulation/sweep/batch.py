@@ -9,6 +9,7 @@ from aerial_fl.analysis.summary import Summary
 from aerial_fl.errors import InputError
 from aerial_fl.hosting.preparation import check_inputs
 from aerial_fl.scenario import Scenario
+from aerial_fl.simulation.sweep.inputs import forgetting_task
 from aerial_fl.simulation.sweep.job import Failure, Job
 from aerial_fl.simulation.sweep.local import run_locally
 from aerial_fl.simulation.sweep.store import Store
@@ -77,7 +78,8 @@ def _plan(scenarios: Iterable[tuple[str, Scenario]], store: Store) -> dict[str, 
                 raise InputError("vehicles.source: runs cannot share live vehicles; use `model` or `replay`")
             scenario = with_origin(scenario)
             if (setting := scenario.model_dump_json(exclude={"seed"})) not in checked:
-                check_inputs(scenario)
+                with forgetting_task(scenario):
+                    check_inputs(scenario)
                 checked.add(setting)
         except InputError as error:
             raise InputError(f"{label}: {error}") from None

@@ -1,6 +1,8 @@
 """The user's files that a scenario reads."""
 
-from collections.abc import Callable, Collection
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from modulefinder import ModuleFinder
 from pathlib import Path
@@ -22,9 +24,25 @@ def task_files(function: str | None) -> list[Path]:
     if not source.endswith(".py"):
         spec = find_spec(source) if source else None
         return [Path(spec.origin)] if spec and spec.origin else []
-    finder = ModuleFinder(path=[str(Path(source).parent)])
+    finder = ModuleFinder(path=[str(Path(source).parent)], excludes=["aerial_fl"])
     finder.run_script(source)
     return sorted(Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"]))
+
+
+@contextmanager
+def forgetting_task(scenario: Scenario) -> Iterator[None]:
+    """Undo a task file's imports of its neighbours: the next task may have others of the same names."""
+    search_path, known = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        sys.path[:] = search_path
+        source = Path((scenario.task.function or "").rpartition(":")[0])
+        for name in set(sys.modules) - known if source.suffix == ".py" else ():
+            top = name.partition(".")[0]
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+            if top != "aerial_fl" and file.startswith(str(source.parent / top)):
+                del sys.modules[name]
 
 
 def files_under(path: Path) -> list[Path]:

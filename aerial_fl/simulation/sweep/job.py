@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.scenario import Scenario
 from aerial_fl.simulation.single import simulate
+from aerial_fl.simulation.sweep.inputs import forgetting_task
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """A worker's environment: the workers share out the cores, so their libraries must not."""
@@ -31,7 +32,9 @@ class Failure(BaseModel, frozen=True):
 def carry_out(job: Job) -> Failure | None:
     """Start the run, or resume it."""
     try:
-        simulate(job.scenario(), job.folder, resume=True)
+        scenario = job.scenario()
+        with forgetting_task(scenario):
+            simulate(scenario, job.folder, resume=True)
     except (InputError, RunError) as error:
         return Failure(message=str(error))
     except Exception as error:

@@ -17,6 +17,9 @@ import joblib
 
 from aerial_fl.simulation.sweep.job import ONE_THREAD, Failure, Job
 
+_START = f"import sys; sys.path[:] = sys.argv[3:]; from {__package__}.worker import main; main()"
+"""A worker imports from exactly the places that the driver does."""
+
 
 class _Worker:
     """It leads a session of its own, so Ctrl-C reaches only the driver, which then ends it."""
@@ -27,10 +30,10 @@ class _Worker:
         with theirs, lifeline:
             descriptors = theirs.fileno(), lifeline.fileno()
             self._process = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.worker", *map(str, descriptors)],
+                [sys.executable, "-c", _START, *map(str, descriptors), *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
-                env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=os.environ | ONE_THREAD,
                 start_new_session=True,
             )
         self.alive = True

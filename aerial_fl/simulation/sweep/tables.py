@@ -58,6 +58,8 @@ def means_table(runs: Runs) -> Table:
         *(Column(Text(key), overflow="fold") for key in runs[0][0].settings),
         *(Column(heading, justify="right", overflow="fold") for heading in figures),
         box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+        pad_edge=False,
         caption="Means over the seeds, with 95% confidence intervals",
     )
     for settings, statuses, estimates in _by_setting(runs):

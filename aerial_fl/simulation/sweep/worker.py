@@ -16,13 +16,10 @@ def _end_with_driver(lifeline: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def main(connection: Connection, lifeline: int) -> None:
+def main() -> None:
+    connection, lifeline = Connection(int(sys.argv[1])), int(sys.argv[2])
     threading.Thread(target=_end_with_driver, args=[lifeline], daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
             failure = carry_out(Job.model_validate_json(connection.recv_bytes()))
             connection.send_bytes(failure.model_dump_json().encode() if failure else b"")
-
-
-if __name__ == "__main__":
-    main(Connection(int(sys.argv[1])), int(sys.argv[2]))
