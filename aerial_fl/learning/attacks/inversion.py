@@ -71,4 +71,7 @@ def reconstruct(
             heading.lerp_(slope.nan_to_num().sign(), 0.1)
             size = STEP_SIZE * (1 + math.cos(math.pi * step / steps)) / 2
             pixels = (pixels.detach() - size * heading).clamp(0, 1)
+    # A direction says little about contrast, and smoothing lowers it, so each image gets the full range.
+    pixels = pixels - pixels.amin((1, 2, 3), keepdim=True)
+    pixels = pixels / pixels.amax((1, 2, 3), keepdim=True).clamp(min=1e-6)
     return (low + (high - low) * pixels).float().cpu().numpy()

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
 from aerial_fl.learning.attacks.findings import Images, Shares
 
@@ -31,6 +30,8 @@ def label_error(guess: Shares, truth: Shares) -> float:
 
 def match_images(originals: Images, guesses: Images, peak: float) -> Match:
     """Pair guesses with originals one to one, for the least squared error. `peak` is the pixels' range."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and most runs never get here
+
     truth, guessed = (images.reshape(len(images), -1) for images in (originals, guesses))
     errors = np.stack([np.square(truth - guess).mean(axis=1, dtype=float) for guess in guessed], axis=1)
     rows, columns = linear_sum_assignment(errors)
