@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from aerial_fl.experiments.figures import mean_and_margin
+from aerial_fl.analysis.intervals import mean_and_margin
 from aerial_fl.experiments.pcsf_layout import Layout
 from aerial_fl.physics.secrecy import secrecy_rate_bps
 from aerial_fl.policy.placement import believed_eavesdroppers_m, plan_goals, share_bandwidth

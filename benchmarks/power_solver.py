@@ -1,5 +1,6 @@
-"""The closed form against the paper's nested loop, on `pcsf_paper` fleets of growing size."""
+"""The closed form against the paper's nested loop, on `pcsf_paper` fleets of growing size, in CPU time."""
 
+import time
 import timeit
 from dataclasses import replace
 
@@ -29,11 +30,13 @@ def with_binding_batteries(problem):
 
 def row(name, problem):
     count = len(problem.sinr_per_watt)
-    closed_s = min(timeit.repeat(lambda: closed_form(problem), number=1, repeat=20))
+    closed_s = min(timeit.repeat(lambda: closed_form(problem), timer=time.process_time, number=1, repeat=20))
     cells = [name, f"{count:,}", f"{closed_s * 1e3:.2f}", f"{closed_s / count * 1e9:.0f}", "", ""]
     if count <= LARGEST_NESTED_LOOP:
         solutions = []
-        nested_s = timeit.timeit(lambda: solutions.append(algorithm1(problem, 0, DEADLINE_S)), number=1)
+        nested_s = timeit.timeit(
+            lambda: solutions.append(algorithm1(problem, 0, DEADLINE_S)), timer=time.process_time, number=1
+        )
         np.testing.assert_allclose(closed_form(problem), solutions[0].power_w, rtol=1e-6)
         cells[-2:] = f"{nested_s * 1e3:,.1f}", f"{nested_s / closed_s:,.0f}"
     print(f"| {' | '.join(cells)} |")

@@ -1,6 +1,6 @@
 # Yao and Ansari, "Secure Federated Learning by Power Control for Internet of Drones" (IEEE TCCN, 2021).
 # Encryption is OFF here, as in the paper, so eavesdroppers read updates. Use it on simulated links only.
-rounds: 20
+rounds: 10
 
 fleet:
   count: 16
@@ -38,6 +38,9 @@ data:
   name: mnist_sample
   samples_per_drone: 400  # 300 to 500
   samples_spread: 0.25
+
+training:
+  solver: corrected
 
 admission:
   policy: aggressive

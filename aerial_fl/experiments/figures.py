@@ -23,6 +23,7 @@ _STYLES = [
     ("#000000", "--", "+"),
 ]
 _MOST_MARKERS = 12
+_LEGEND_CHARACTERS = 56
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Panel:
 
 def save_figure(stem: Path, panels: Sequence[Panel]) -> None:
     """Write the panels side by side to `stem`.png, and their numbers to `stem`.csv."""
-    figure = Figure(figsize=(4.4 * len(panels), 3.4), layout="constrained")
+    figure = Figure(figsize=(4.4 * len(panels), 3.9), layout="constrained")
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         _draw(axes, panel)
     figure.savefig(stem.with_suffix(".png"), dpi=100)
@@ -68,4 +69,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, fontsize="small")
+    columns = max(1, _LEGEND_CHARACTERS // (5 + max(map(len, panel.curves))))
+    axes.legend(
+        loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=columns, frameon=False, fontsize="small"
+    )
