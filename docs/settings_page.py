@@ -1,4 +1,4 @@
-"""Prints docs/settings.md from the settings themselves. `make docs` runs it, and a test keeps the page current."""
+"""Prints docs/settings.md from the settings themselves. `make docs` runs it."""
 
 import json
 from typing import Literal, get_args, get_origin

@@ -26,7 +26,7 @@ class Commands(click.Group):
         def interrupt(number: int, frame: FrameType | None) -> None:
             if ctx.meta.get("launched"):  # both the terminal and the launcher signal it
                 for stop in _STOP_SIGNALS:
-                    signal.signal(stop, signal.SIG_IGN)
+                    signal.signal(stop, lambda *_: None)
             raise KeyboardInterrupt
 
         for number in _STOP_SIGNALS:

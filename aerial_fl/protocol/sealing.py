@@ -2,7 +2,8 @@
 
 Each end draws a random epoch when it starts. A frame names both epochs and a counter, in a header
 that is authenticated with it. A frame from another run, or from before a restart, names the wrong
-receiver; one that is replayed within a run has a counter that was seen already.
+receiver or a sender that has been replaced; one that is replayed within a run has a counter that was
+seen already.
 """
 
 import os
@@ -86,6 +87,7 @@ class Link:
         self._epoch = os.urandom(EPOCH_BYTES)
         self._address = ANYONE if broadcast else self._epoch
         self._broadcast = broadcast
+        self._retired: set[bytes] = set()
         self._sent = 0
         self._seen: dict[tuple[bytes, type[Message]], int] = {}
 
@@ -111,15 +113,18 @@ class Link:
         except InvalidTag:
             raise Dropped("forged") from None
         message = decode(body)
-        if not isinstance(message, kinds):
+        if not isinstance(message, kinds) or frame[_HEADER.size : start] != self.name:
             raise Dropped("misplaced")
-        if header.receiver != self._address:
-            raise Unintroduced(header.sender, message)
         # Kinds are counted apart, since they may travel on topics that have no mutual order.
         stream = (header.sender, type(message))
         if header.counter <= self._seen.get(stream, 0):
             raise Dropped("replayed")
         self._seen[stream] = header.counter
-        if not self._broadcast:
+        if header.sender in self._retired:
+            raise Dropped("stale")
+        if header.receiver != self._address:
+            raise Unintroduced(header.sender, message)
+        if not self._broadcast and header.sender != self.peer:
+            self._retired.add(self.peer)
             self.peer = header.sender
         return message

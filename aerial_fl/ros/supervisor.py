@@ -48,7 +48,7 @@ def _watch(swarm: Swarm, children: dict[str, subprocess.Popen[bytes]]) -> None:
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:
     """A second Ctrl-C does not cut this short."""
     stopping = (signal.SIGINT, signal.SIGTERM)
-    handlers = [signal.signal(number, signal.SIG_IGN) for number in stopping]
+    handlers = [signal.signal(number, lambda *_: None) for number in stopping]
     for child in children:
         child.terminate()
     deadline_s = time.monotonic() + STOP_GRACE_S

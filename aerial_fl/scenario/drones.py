@@ -12,7 +12,7 @@ from aerial_fl.scenario.vehicles import VehicleLink
 
 DEFAULT_DRONES = 8
 SIMULATED_MAX_POWER_W = 0.1
-_PLAIN_NAME = re.compile(r"(?!(fog|radio|world|eavesdropper_\d+)$)[A-Za-z](_?[A-Za-z0-9])*")
+_PLAIN_NAME = re.compile(r"(?!(fog|radio|world|eavesdropper_\d+)$)[A-Za-z](_?[A-Za-z0-9])*", re.I | re.A)
 _INHERITED = ("battery_j", "hover_power_w", "mass_kg", "bandwidth_hz", "cpu_hz")
 
 

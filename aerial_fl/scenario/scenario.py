@@ -75,7 +75,7 @@ class Scenario(Section):
         names: dict[str, Drone] = {}
         for drone in self.drones:
             key = f"fleet.drones.{drone.index}"
-            other = names.setdefault(safe_name(drone.id), drone)
+            other = names.setdefault(safe_name(drone.id).lower(), drone)  # some file systems ignore case
             if other is not drone:
                 raise ValueError(f"{key}.id: {drone.id!r} clashes with {other.id!r} of entry {other.index}")
             if drone.battery_j > drone.battery_capacity_j and drone.charge_source == "model":

@@ -1,5 +1,6 @@
 """A queue that carries the roles' messages, and hands a round's training to the engine all at once."""
 
+import gc
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
@@ -26,10 +27,14 @@ class QueueHost:
 
     def run(self, done: Callable[[], bool]) -> None:
         """Wall time passes for the roles only while there is nothing to do, as when vehicles take off."""
-        self.tick(0.0)
-        while not done():
-            time.sleep(IDLE_S)
-            self.tick(IDLE_S)
+        gc.freeze()  # else each full collection walks through torch and every role
+        try:
+            self.tick(0.0)
+            while not done():
+                time.sleep(IDLE_S)
+                self.tick(IDLE_S)
+        finally:
+            gc.unfreeze()
 
     def tick(self, elapsed_s: float) -> None:
         """Tick every role, and carry out all that follows."""

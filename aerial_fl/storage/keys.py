@@ -68,14 +68,15 @@ def revoke(folder: Path, drone_id: str) -> None:
 
 def state_folder(run_id: str) -> Path:
     """Where a simulation over ROS 2 keeps its keys until it completes."""
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "aerial_fl" / run_id
+    home = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (home if home.is_absolute() else Path.home() / ".local/state") / "aerial_fl" / run_id
 
 
 def provision_simulation(run_id: str, drone_ids: Iterable[str]) -> None:
     folder = state_folder(run_id)
     provision(folder, drone_ids)
-    if not (folder / WORLD_FILE).exists():
-        _write(folder / WORLD_FILE, _KeyFile(keys={"world": new_key().hex()}))
+    # A new one at each start, so that nothing from before an interruption can be replayed.
+    _write(folder / WORLD_FILE, _KeyFile(keys={"world": new_key().hex()}))
 
 
 def forget_simulation(run_id: str) -> None:
@@ -85,6 +86,8 @@ def forget_simulation(run_id: str) -> None:
 def _make_private(folder: Path) -> None:
     with writing(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o022:
+        raise InputError(f"other users can write to {folder}; keep keys in a folder of their own (chmod 700)")
 
 
 def _read(path: Path) -> _KeyFile:

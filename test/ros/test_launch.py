@@ -41,7 +41,8 @@ def shell(tmp_path_factory):
 def test_the_swarm_launch_ends_by_itself_with_the_simulated_model(shell, tmp_path):
     scenario = saved(tiny(), tmp_path)
     result = shell(
-        f"ros2 launch aerial_fl swarm.launch.py scenario:={scenario} out:=run namespace:=red set:='rounds=2 seed=4'",
+        f"ros2 launch aerial_fl swarm.launch.py scenario:={scenario} out:=run namespace:=red "
+        "set:='rounds=2 seed=4'",
         tmp_path,
     )
     assert result.returncode == 0, result.stdout + result.stderr
