@@ -29,11 +29,7 @@ HERE = Path(__file__).resolve().parent
 CORES = joblib.cpu_count()
 SIZES = [(30, 400), (120, 100), (500, 40)]
 PLAIN_LOOP = [sys.executable, str(HERE / "peers/plain_loop.py")]
-ENVIRONMENT = os.environ | {
-    "FLWR_TELEMETRY_ENABLED": "0",
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE.parent), os.environ.get("PYTHONPATH")])),
-}
+IMPORT_PATH = os.pathsep.join(filter(None, [str(HERE.parent), os.environ.get("PYTHONPATH")]))
 
 Table = Iterable[list[str]]
 
@@ -53,7 +49,9 @@ class Result:
 def run(command: list[str], folder: Path) -> Result:
     """Run a command that takes `folder` as its last argument and leaves result.json there."""
     with (folder / "log").open("w") as log:
-        process = subprocess.Popen([*command, str(folder)], stdout=log, stderr=log, env=ENVIRONMENT)
+        process = subprocess.Popen(
+            [*command, str(folder)], stdout=log, stderr=log, env=os.environ | {"PYTHONPATH": IMPORT_PATH}
+        )
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(command)} failed:\n{(folder / 'log').read_text()[-3000:]}")

@@ -1,6 +1,7 @@
 """Everything that the roles ask of learning, in terms of flat vectors."""
 
 import math
+import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
@@ -46,7 +47,7 @@ class Learner:
         self.layout = Layout(model, dtype, self.device)
         self.size, self.parameter_count = self.layout.size, self.layout.parameter_count
         self.dtype = self.layout.initial.dtype
-        self.fingerprint = self.layout.fingerprint
+        self.fingerprint = hashlib.sha256((self.layout.fingerprint + self.task.identity).encode()).hexdigest()
 
         self._has_batch_norm = any(isinstance(m, nn.modules.batchnorm._BatchNorm) for m in model.modules())
         self._classes = 0

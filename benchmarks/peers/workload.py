@@ -55,5 +55,7 @@ class Workload:
         return torch.from_numpy(np.load(self._folder / f"{name}.npy", mmap_mode="c")).to(self.device)
 
 
-load_workload = cache(Workload)
-"""Once for each process."""
+@cache
+def load_workload(folder: str) -> Workload:
+    """Once for each process."""
+    return Workload(folder)

@@ -108,12 +108,16 @@ def test_chunks_bound_the_drones_that_train_together(caplog, monkeypatch):
     assert_engines_agree(caplog, BATCHABLE["batchnorm_cnn"])
 
 
-def test_auto_leaves_large_models_to_the_reference_engine():
-    def model():
-        return nn.Sequential(nn.Flatten(), nn.Linear(784, 6000), nn.Linear(6000, 10))
+def test_auto_batches_only_what_gains_from_it():
+    def large():
+        return nn.Sequential(nn.Flatten(), nn.Linear(784, 11_000), nn.Linear(11_000, 10))
 
-    assert learner_for(model, engine="auto").engine_name == "reference"
-    assert learner_for(BATCHABLE["cnn"], engine="auto").engine_name == "batched"
+    def awkward():
+        return nn.Sequential(nn.Conv2d(1, 10, 3, dilation=2), nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+    chosen = [learner_for(model, engine="auto").engine_name for model in (BATCHABLE["cnn"], large, awkward)]
+    assert chosen == ["batched", "reference", "reference"]
+    assert learner_for(awkward, engine="batched").engine_name == "batched"
 
 
 @pytest.mark.parametrize("proximal", [0.0, 0.3])

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from aerial_fl.learning.engines.jobs import Job
+from aerial_fl.learning.engines.layers import awkward_values
 from aerial_fl.learning.engines.predictor import Predictor
 from aerial_fl.learning.engines.program import Form, Program
 from aerial_fl.learning.engines.recording import Graph, UnbatchableError, record
@@ -24,12 +25,14 @@ from aerial_fl.learning.types import Vector
 from aerial_fl.learning.workers import Workers, use_one_thread
 from aerial_fl.scenario.training import TrainingSettings
 
-CHUNK_VALUES = {"cpu": 1_000_000, "cuda": 100_000_000}
+CHUNK_VALUES = {"cpu": 1_000_000, "cuda": 32_000_000}
 """Parameters and activations in a chunk's step. On a CPU they should stay in the cache."""
 CHUNK_SAMPLE_BYTES = 2**28
 """A chunk's samples are copied side by side."""
-AUTO_VALUES = {"cpu": 4_000_000, "cuda": 20_000_000}
+AUTO_VALUES = {"cpu": 8_000_000, "cuda": 16_000_000}
 """Past so many in one drone's step, torch's own layers keep the device busy, and `auto` uses them."""
+AUTO_AWKWARD_SHARE = {"cpu": 0.2, "cuda": 1.0}
+"""It also does so when a larger share of them comes from layers that are slower under vmap."""
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +51,7 @@ class BatchedEngine:
         self._layout, self._loss, self._settings = layout, loss, settings
         self._workers, self._reference = workers, reference
         self._graphs: dict[tuple[Form, bool], Graph | None] = {}
-        self._shelf = Shelf(4 * workers.count + 8)
+        self._shelf = Shelf(2 * workers.count + 8)
 
     def takes(self, samples: Samples) -> bool:
         """Whether such samples are trained here. That depends on the model and settings, never on timing."""
@@ -100,12 +103,15 @@ class BatchedEngine:
     def _record(self, samples: Samples, training: bool) -> Graph:
         if self._settings.engine == "reference":
             raise UnbatchableError("training.engine says so")
-        limit = AUTO_VALUES[self._layout.device.type] if self._settings.engine == "auto" else math.inf
-        if self._layout.size <= limit:
+        if self._settings.engine == "batched":
+            return record(self._layout, samples.inputs[0], training)
+        device, batch = self._layout.device.type, self._settings.batch_size
+        if self._layout.size <= AUTO_VALUES[device]:
             graph = record(self._layout, samples.inputs[0], training)
-            if self._values(graph, 1) <= limit:
+            values, awkward = self._values(graph, batch), batch * awkward_values(graph)
+            if values <= AUTO_VALUES[device] and awkward <= AUTO_AWKWARD_SHARE[device] * values:
                 return graph
-        raise UnbatchableError("it is too large to gain from batching")
+        raise UnbatchableError("it would not gain from batching")
 
     def _values(self, graph: Graph, batch: int) -> int:
         return self._layout.size + batch * sum(math.prod(node.shape) for node in graph.nodes)

@@ -4,6 +4,7 @@ An activation is (drones, *sample shape, batch), and a parameter is (drones, *sh
 a fast form here; any other call runs under vmap and autograd.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -49,28 +50,11 @@ class Layers:
             if index in pooled:
                 result = self._convolution(node, pool=True)
             else:
-                result = self._take(node.args[0]) if node in fused else self._choose(node)(node)
+                result = self._take(node.args[0]) if node in fused else _form(node)(self, node)
             self._unused[Source(index)] = tape.fork(result, self._uses[Source(index)] or 1)
             if not self._uses[Source(index)] and result.grad is not None:
                 tape.backward(result.grad.zero_)
         self.output = self._take(graph.output)
-
-    def _choose(self, node: Node) -> Callable[[Node], Value]:
-        if node.function is torch.reshape:
-            return self._reshape
-        if node.function in SHARED_AXES:
-            return self._dropout
-        if node.function is functional.batch_norm and node.kwargs["training"]:
-            return self._batch_norm
-        if node.function in RELUS and node.args:
-            return self._relu
-        if node.function is functional.linear and len(node.shape) == 1 and not node.kwargs:
-            return self._linear
-        if _is_plain_convolution(node):
-            return self._convolution
-        if _halves(node, "max_pool2d") or _halves(node, "avg_pool2d"):
-            return self._halve
-        return self._anything
 
     def _pooled_convolution(self, node: Node) -> int | None:
         """The convolution into which this pooling can move. ReLU and channel dropout commute with it."""
@@ -145,9 +129,7 @@ class Layers:
 
     def _anything(self, node: Node) -> Value:
         def one_drone(*tensors: Tensor) -> Tensor:
-            remaining = (
-                self._cast(tensor).clone(memory_format=torch.contiguous_format) for tensor in tensors
-            )
+            remaining = (self._cast(tensor).clone() for tensor in tensors)
 
             def fill(leaf: Source | Constant) -> Tensor:
                 return next(remaining) if isinstance(leaf, Source) else self._cast(leaf.tensor)
@@ -179,6 +161,34 @@ class Layers:
         if targets:
             self._tape.backward(backward)
         return y
+
+
+def awkward_values(graph: Graph) -> int:
+    """A sample's activations that come from layers with weights or windows, yet without a fast form."""
+    return sum(
+        math.prod(node.shape)
+        for node in graph.nodes
+        if _form(node) is Layers._anything
+        and ("pool" in node.function.__name__ or any(isinstance(source.key, str) for source in node.sources))
+    )
+
+
+def _form(node: Node) -> Callable[[Layers, Node], Value]:
+    if node.function is torch.reshape:
+        return Layers._reshape
+    if node.function in SHARED_AXES:
+        return Layers._dropout
+    if node.function is functional.batch_norm and node.kwargs["training"]:
+        return Layers._batch_norm
+    if node.function in RELUS and node.args:
+        return Layers._relu
+    if node.function is functional.linear and len(node.shape) == 1 and not node.kwargs:
+        return Layers._linear
+    if _is_plain_convolution(node):
+        return Layers._convolution
+    if _halves(node, "max_pool2d") or _halves(node, "avg_pool2d"):
+        return Layers._halve
+    return Layers._anything
 
 
 def _is_plain_convolution(node: Node) -> bool:
