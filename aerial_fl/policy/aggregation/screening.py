@@ -132,6 +132,6 @@ def _copies(updates: Vector, sizes: NDArray[np.float64]) -> NDArray[np.bool_]:
     with np.errstate(over="ignore"):
         gaps = np.array([length(updates[a] - updates[b]) for a, b in pairwise(order)])
     # The first bound spares a fleet that agrees closely; the second, honest updates beside oversized ones.
-    close = gaps < COPY_DISTANCE * np.minimum(np.median(gaps), sizes[order[:-1]])
+    close = gaps < COPY_DISTANCE * np.minimum(np.quantile(gaps, 0.75), sizes[order[:-1]])
     copies[order[:-1][close]] = copies[order[1:][close]] = True
     return copies
