@@ -17,6 +17,8 @@ channel:
   model: ideal
 power:
   policy: fixed
+admission:
+  policy: aggressive
 aggregation:
   rule: fedavg
 timing:

@@ -53,8 +53,7 @@ class ToyFleet(Bowl):
     """`mixes` gives each drone's shares of the classes; by default they are drawn from Dirichlet(0.5)."""
 
     def __init__(self, changes=None, mixes=None, chance=1.0):
-        ours = {"fleet.count": 15, "admission.policy": "adaptive", "aggregation.rule": "resilient"}
-        self.scenario = scenario_with(ours | (changes or {}))
+        self.scenario = scenario_with({"fleet.count": 15, **(changes or {})})
         count, rng = len(self.scenario.drones), np.random.default_rng(0)
         centres = rng.normal(0, 0.45, (CLASSES, FEATURES))
 

@@ -11,7 +11,7 @@ Tier = Literal["authenticated", "risky", "hostile"]
 
 class AdmissionSettings(Section):
     policy: Literal["conservative", "aggressive", "informed", "adaptive"] = Field(
-        "informed", description="Which trust tiers take part."
+        "adaptive", description="Who is asked to train. `adaptive` learns trust from behaviour."
     )
     authenticated_from: Share = Field(0.9, description="Lowest score of an authenticated drone.")
     hostile_up_to: Share = Field(0.3, description="Highest score of a hostile drone.")
@@ -32,7 +32,7 @@ class AdmissionSettings(Section):
 class AggregationSettings(Section):
     rule: Literal[
         "fedavg", "inverse_probability", "median", "trimmed_mean", "krum", "fltrust", "resilient"
-    ] = Field("inverse_probability", description="How updates become the next model.")
+    ] = Field("resilient", description="How updates become the next model.")
     divide_by: Literal["asked", "arrived"] = Field(
         "asked", description="`inverse_probability`: `asked` is unbiased; `arrived` is the paper's form."
     )

@@ -13,13 +13,13 @@ EVERYONE = np.ones(4, bool)
 
 def policy_named(name):
     drones = [{"trust": score} for score in (0.9, 0.89, 0.31, 0.3)]
-    changes = {"admission": {"policy": name, "window": 3}, "aggregation.rule": "resilient"}
-    return make_admission(scenario_with({"fleet.drones": drones, **changes}))
+    return make_admission(scenario_with({"fleet.drones": drones, "admission": {"policy": name, "window": 3}}))
 
 
 def observe(policy, distance=0.0, rejected=()):
     """A round in which the first three drones upload, and the model ends so far from its goal."""
-    aggregate = Aggregate(np.array([distance]), np.ones(3), dict.fromkeys(rejected, "opposes_fleet"))
+    reasons = dict.fromkeys(rejected, "opposes_fleet")
+    aggregate = Aggregate(np.array([distance]), np.ones(3), reasons, judges_honesty=True)
     policy.observe(uploads_of(np.ones((3, 1))), aggregate, Bowl())
 
 

@@ -27,8 +27,7 @@ class Adaptive(Admission):
         self._bad = np.zeros(len(self.trust))
         self._mending = np.zeros(len(self.trust), bool)
         """Whose latest upload was good."""
-        # Other rules give no verdicts on honesty, so `resilient` then runs beside them.
-        self._judge = None if scenario.aggregation.rule == "resilient" else Resilient(scenario)
+        self._judge = Resilient(scenario)
 
     def refusals(self, round: int, available: NDArray[np.bool_]) -> dict[int, str]:
         hostile = self._declared <= self.settings.hostile_up_to
@@ -39,7 +38,8 @@ class Adaptive(Admission):
         return {place: "hostile" if hostile[place] else "distrusted" for place in refused}
 
     def observe(self, uploads: Uploads, aggregate: Aggregate, workbench: Workbench) -> None:
-        verdict = self._judge.aggregate(uploads, workbench) if self._judge else aggregate
+        # Other rules give no verdicts on honesty, so `resilient` then runs beside them.
+        verdict = aggregate if aggregate.judges_honesty else self._judge.aggregate(uploads, workbench)
         good = np.ones(len(uploads.drones), bool)
         good[list(verdict.rejected)] = False
         self._count(uploads.drones, good)
@@ -49,13 +49,12 @@ class Adaptive(Admission):
 
     def state(self) -> State:
         own = {"good": self._good.copy(), "bad": self._bad.copy(), "mending": self._mending.copy()}
-        return own | (self._judge.state() if self._judge else {})
+        return own | self._judge.state()
 
     def restore(self, state: State) -> None:
         self._good, self._bad, self._mending = (state[name].copy() for name in ("good", "bad", "mending"))
         self._score()
-        if self._judge:
-            self._judge.restore(state)
+        self._judge.restore(state)
 
     def _count(self, drones: NDArray[np.int64], good: NDArray[np.bool_]) -> None:
         self._good[drones] = FORGETTING * self._good[drones] + good

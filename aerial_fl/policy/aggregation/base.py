@@ -63,6 +63,8 @@ class Aggregate:
     """Named figures, each (n,), that are recorded with each upload and shown to the admission policy."""
     saved: Vector | None = None
     """The run's result so far, where that is not `model`."""
+    judges_honesty: bool = False
+    """Whether being in `rejected` is misconduct, which may cost a drone its trust."""
 
 
 class Rule(ABC):

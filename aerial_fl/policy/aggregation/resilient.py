@@ -87,7 +87,7 @@ class Resilient(Rule):
             "standing": findings.standing,
             "appeal_gain": gains,
         }
-        return Aggregate(model, shares, rejected, evidence, saved=self._best)
+        return Aggregate(model, shares, rejected, evidence, saved=self._best, judges_honesty=True)
 
     def state(self) -> State:
         return {
