@@ -66,6 +66,8 @@ class Layout:
             self.size += value.numel()
         self.trained = [self.slots[name] for name in trained]
         self.parameter_count = self.trained[-1].stop
+        self.whole_size = sum(value.numel() for value in state.values())
+        """All values of the state dict, frozen ones too."""
         if self.size > MAX_VALUES:
             raise InputError(
                 f"task: the model has {self.size:,} changing values and the limit is {MAX_VALUES:,}; "

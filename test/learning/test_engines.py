@@ -120,6 +120,11 @@ def test_auto_batches_only_what_gains_from_it():
     assert learner_for(awkward, engine="batched").engine_name == "batched"
 
 
+def test_batch_norm_on_batches_of_one_is_torchs_error_and_not_nan():
+    _, (result,) = train(BATCHABLE["normalised_mlp"], "batched", counts=(3,), batch_size=1)
+    assert "more than 1 value per channel" in str(result)
+
+
 @pytest.mark.parametrize("proximal", [0.0, 0.3])
 def test_reference_engine_is_torch_sgd_on_the_fedprox_objective(proximal):
     solver = "fedprox" if proximal else "sgd"

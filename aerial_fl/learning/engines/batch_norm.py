@@ -22,6 +22,8 @@ def normalise(
     rows = tape.contiguous(x).view(*x.shape[:2], -1)
     y = tape.new(rows.shape, rows, *([weight] if weight else []))
     drones, channels, length = rows.shape
+    if length == 1:
+        raise ValueError("one value has no variance")
     places = length // shares.shape[1]
     portions = rows.data.new_zeros(drones, 1, length)
     inverse, scale = rows.data.new_zeros(2, drones, channels, 1)

@@ -106,7 +106,7 @@ class BatchedEngine:
         if self._settings.engine == "batched":
             return record(self._layout, samples.inputs[0], training)
         device, batch = self._layout.device.type, self._settings.batch_size
-        if self._layout.size <= AUTO_VALUES[device]:
+        if self._layout.whole_size <= AUTO_VALUES[device]:
             graph = record(self._layout, samples.inputs[0], training)
             values, awkward = self._values(graph, batch), batch * awkward_values(graph)
             if values <= AUTO_VALUES[device] and awkward <= AUTO_AWKWARD_SHARE[device] * values:
@@ -114,7 +114,7 @@ class BatchedEngine:
         raise UnbatchableError("it would not gain from batching")
 
     def _values(self, graph: Graph, batch: int) -> int:
-        return self._layout.size + batch * sum(math.prod(node.shape) for node in graph.nodes)
+        return self._layout.whole_size + batch * sum(math.prod(node.shape) for node in graph.nodes)
 
     def _cut(self, graph: Graph, jobs: Sequence[Job], indices: list[int]) -> list[list[int]]:
         """Even chunks of drones with similar work, longest first. The number of cores plays no part."""

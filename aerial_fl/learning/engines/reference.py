@@ -42,7 +42,7 @@ class ReferenceEngine:
 
     def predict(self, weights: Vector, batch: Samples) -> Tensor:
         """The model's outputs in evaluation mode."""
-        with self._replicas.borrow(weights) as module, torch.no_grad():
+        with self._replicas.borrow(weights) as module, torch.no_grad(), KeyedDropout(0):
             return module.eval()(batch.inputs.to(self._layout.device, copy=True))
 
     def _attempt(self, job: Job) -> Vector | Exception:
@@ -63,8 +63,8 @@ class ReferenceEngine:
             anchors = [value.clone() for value in values] if settings.pull else []
             order, keys = job.draw()
             for rows, key in zip(torch.from_numpy(order).split(job.batch_sizes), keys.tolist(), strict=True):
-                inputs = job.samples.inputs.index_select(0, rows).to(layout.device)
-                targets = job.samples.targets.index_select(0, rows).to(layout.device)
+                inputs = job.samples.inputs[rows].to(layout.device)
+                targets = job.samples.targets[rows].to(layout.device)
                 with (
                     seeded(key, layout.device) if self._needs_generator else nullcontext(),
                     torch.autocast(layout.device.type, torch.bfloat16, settings.precision == "bfloat16"),
