@@ -1,7 +1,7 @@
 """Everything that the roles ask of learning, in terms of flat vectors."""
 
-import math
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 

@@ -60,6 +60,9 @@ class Task:
     loss: Loss
     """The mean loss of a batch, from its outputs and targets."""
 
+    identity: str
+    """What machines must agree on that the model does not show, such as the order of the classes."""
+
     def __init__(
         self,
         model: nn.Module | Callable[[], nn.Module],
@@ -67,6 +70,7 @@ class Task:
         validation_data: Data | Callable[[], Data] = from_scenario,
         test_data: Data | Callable[[], Data] = from_scenario,
         loss: Loss = nn.functional.cross_entropy,
+        identity: str = "",
     ) -> None:
         for name, value in (("model", model), ("drone_data", drone_data), ("loss", loss)):
             if not callable(value):
@@ -77,6 +81,7 @@ class Task:
             validation_data=_as_source(validation_data, "validation_data"),
             test_data=_as_source(test_data, "test_data"),
             loss=loss,
+            identity=identity,
         )
 
 

@@ -17,7 +17,7 @@ from aerial_fl.scenario import Drone, Scenario
 def load_task(scenario: Scenario, task: Task | None = None) -> Task:
     """The given task or else the scenario's, with the scenario's data wherever it has none of its own.
 
-    No samples are read until they are asked for.
+    No samples are loaded until they are asked for.
     """
     data = FleetData(scenario)
     if task is None and scenario.task.function:
@@ -34,8 +34,10 @@ def load_task(scenario: Scenario, task: Task | None = None) -> Task:
     def own_or(own: Callable[..., Samples], ours: Callable[..., Samples]) -> Callable[..., Samples]:
         return ours if own is from_scenario else own
 
+    uses_ours = from_scenario in (task.drone_data, task.validation_data, task.test_data)
     return replace(
         task,
+        identity=task.identity + (data.identity if uses_ours else ""),
         drone_data=own_or(task.drone_data, drone_data),
         validation_data=own_or(task.validation_data, cache(lambda: _samples(data.validation()))),
         test_data=own_or(task.test_data, cache(lambda: _samples(data.test()))),

@@ -2,9 +2,9 @@
 #
 #   aerial-fl simulate examples/image_folders/scenario.yaml
 #
-# That fine-tunes the last layer of a pretrained ResNet-18. To train all of it, or a built-in model, add
+# That fine-tunes the last layer of a pretrained ResNet-18. To train all of it, or a built-in model, add one of
 #
-#   --set task.function=examples/image_folders/resnet18.py:whole --set training.learning_rate=0.01
+#   --set task.function=examples/image_folders/resnet18.py:whole
 #   --set task.function=null
 rounds: 10
 task:

@@ -8,6 +8,7 @@ from torch.utils.data import Dataset, IterableDataset, TensorDataset
 
 from aerial_fl.errors import InputError
 from aerial_fl.learning.data import check_data
+from aerial_fl.learning.learner import Learner
 from aerial_fl.learning.models import MODELS
 from aerial_fl.learning.task import Samples, Task
 from aerial_fl.learning.tasks import load_task
@@ -61,6 +62,18 @@ def test_built_in_models_have_their_stated_size_and_fit_other_data(name, count):
 def test_a_convolutional_model_refuses_what_it_cannot_take(shape):
     with pytest.raises(InputError, match=r"at least 16 x 16.* `mlp` takes any shape"):
         MODELS["cnn"](shape, 2)
+
+
+def test_machines_agree_only_if_their_classes_and_images_do(tmp_path):
+    def fingerprint(**data):
+        defaults = {"classes": ["boat", "car"], "validation_path": tmp_path}
+        return Learner(Scenario.model_validate({"data": defaults | data}), Task(model)).fingerprint
+
+    model = nn.Linear(3, 2)
+    for name in ("boat", "car"):
+        (tmp_path / name).mkdir()
+    assert fingerprint() == fingerprint(classes=[]) == fingerprint(validation_path="elsewhere")
+    assert len({fingerprint(), fingerprint(classes=["car", "boat"]), fingerprint(image_size_px=64)}) == 3
 
 
 def test_a_share_is_made_once():

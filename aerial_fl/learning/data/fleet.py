@@ -61,6 +61,12 @@ class FleetData:
                     return self._own_files(drone, drone.data_path).input_shape
         return (self._pool if self._settings.path else self._open(key, path, part)).input_shape
 
+    @property
+    def identity(self) -> str:
+        """The classes and the settings, apart from the paths, which may differ between machines."""
+        settings = self._settings.model_dump_json(exclude={"path", "validation_path", "test_path", "classes"})
+        return repr((settings, self.classes if self._settings.name == "files" else ()))
+
     def drone(self, drone: Drone) -> Arrays:
         """The same object for as long as the samples stay the same. Only a drone's own data is watched."""
         if drone.index in self._own and self._own[drone.index].refresh():
