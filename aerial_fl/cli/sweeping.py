@@ -33,9 +33,11 @@ def sweep(
 
     After an interruption, the same command goes on where it stopped.
     """
+    from aerial_fl.analysis.grid import Grid, parse_seeds, parse_varied
     from aerial_fl.scenario.loading import parse_overrides
-    from aerial_fl.simulation.sweep import command
-    from aerial_fl.simulation.sweep.grid import Grid, parse_seeds, parse_varied
 
     grid = Grid(scenario, parse_overrides(assignments), parse_varied(vary), parse_seeds(seeds))
+    grid.check()  # before the slower imports
+    from aerial_fl.simulation.sweep import command
+
     command.sweep(grid, out, workers=workers, ray=ray)

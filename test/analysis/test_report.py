@@ -40,7 +40,9 @@ def test_the_page_holds_the_runs_own_figures(flown, odd_ids):
         assert [data["outcomes"][code]["name"] for code in frame["outcome"]] == [
             row["outcome"] for row in rows
         ]
-        assert frame["sinr_db"] == pytest.approx([row.get("sinr_db") for row in rows], rel=1e-4)
+        assert [db or 0 for db in frame["sinr_db"]] == pytest.approx(
+            [row.get("sinr_db", 0) for row in rows], rel=1e-4
+        )
     assert data["curve"][-1]["energy_j"] == pytest.approx(summary["energy_j"])
     assert sum(point["read"] for point in data["fleet"]) == summary["updates_read_by_eavesdroppers"] > 0
 

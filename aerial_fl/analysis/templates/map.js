@@ -65,6 +65,20 @@ function label(pen, text, [x, y], fill, below = 21) {
   pen.fillText(text, x, y + below);
 }
 
+/** The picked drone comes first. A name that would cover another is left out. */
+function nameDrones(pen, drones, picked, radius) {
+  const taken = [];
+  for (const [drone, spot] of drones.sort(([one], [other]) => (other === picked) - (one === picked))) {
+    const name = shortened(data.ids[drone]);
+    const rise = radius + (drone === picked ? 19 : 14);
+    const [x, y, half] = [spot[0], spot[1] - rise, pen.measureText(name).width / 2];
+    if (taken.some((box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 13)) continue;
+    taken.push({ x, y, half });
+    if (drone === picked) circle(pen, spot, radius + 9, { strokeStyle: colour("ink"), lineWidth: 1.8 });
+    label(pen, name, spot, colour("ink"), -rise);
+  }
+}
+
 function drawMap(canvas, at, picked) {
   const frame = data.frames[at];
   const { scale, height, place } = mapProjection(canvas);
@@ -104,10 +118,7 @@ function drawMap(canvas, at, picked) {
     stamp(pen, FOG, ...fog, 10, ink, 4);
     label(pen, "fog", fog, ink);
   }
-  for (const [drone, spot] of drones) {
-    if (drone === picked) circle(pen, spot, radius + 9, { strokeStyle: ink, lineWidth: 1.8 });
-    if (few || drone === picked) label(pen, shortened(data.ids[drone]), spot, ink, drone === picked ? -radius - 19 : -21);
-  }
+  nameDrones(pen, drones.filter(([drone]) => few || drone === picked), picked, radius);
 
   const barM = niceStep(canvas.clientWidth / scale, 10);
   const [start, end, base] = [18, 18 + barM * scale, height - 16];

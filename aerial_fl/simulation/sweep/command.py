@@ -5,12 +5,12 @@ from pathlib import Path
 
 from rich.console import Console
 
+from aerial_fl.analysis.grid import Grid, Point
 from aerial_fl.analysis.report import RESULTS_FILE, write_comparison
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.scenario import Scenario
 from aerial_fl.scenario.loading import scenario_name
 from aerial_fl.simulation.sweep.batch import run_many
-from aerial_fl.simulation.sweep.grid import Grid, Point
 from aerial_fl.simulation.sweep.store import LOCK_FILE
 from aerial_fl.simulation.sweep.tables import mean_rows, means_table, run_rows, write_csv
 from aerial_fl.storage.run_folder import RUNS
@@ -40,7 +40,7 @@ def sweep(grid: Grid, out: Path | None, *, workers: int | None, ray: str | None)
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = _LOG_WIDTH
-    console.print(means_table(runs))
+    console.print(means_table(runs, console.width))
     console.print(f"Sweep folder: {out}", soft_wrap=True)
     if failed := len(runs) - len(folders):
         raise RunError(f"{failed:,} of {len(runs):,} runs failed; the same command tries them again")

@@ -4,17 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 
 from rich import box
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
+from aerial_fl.analysis.grid import Point
 from aerial_fl.analysis.measures import HEADLINES, Estimate, estimate, measures
 from aerial_fl.simulation.sweep.batch import Result
-from aerial_fl.simulation.sweep.grid import Point
 from aerial_fl.storage.files import write_atomically
 
 Runs = Sequence[tuple[Point, Result]]
@@ -51,22 +51,24 @@ def mean_rows(runs: Runs) -> list[Row]:
     return rows
 
 
-def means_table(runs: Runs) -> Table:
-    """The headline measures, for a terminal."""
-    figures = ("runs", *(headline.heading for headline in HEADLINES))
-    table = Table(
-        *(Column(Text(key), overflow="fold") for key in runs[0][0].settings),
-        *(Column(heading, justify="right", overflow="fold") for heading in figures),
-        box=box.SIMPLE_HEAD,
-        collapse_padding=True,
-        pad_edge=False,
-        caption="Means over the seeds, with 95% confidence intervals",
-    )
+def means_table(runs: Runs, width: int) -> Table:
+    """As many of the headline measures as fit a terminal of this width."""
+    keys = list(runs[0][0].settings)
+    lines = [[*keys, "runs", *(headline.heading for headline in HEADLINES)]]
     for settings, statuses, estimates in _by_setting(runs):
         short = [f"{statuses.count(word)} {word}" for word in ("stopped", "failed") if word in statuses]
-        cells = (headline.text(estimates.get(headline.key)) for headline in HEADLINES)
         count = f"{len(statuses)} ({', '.join(short)})" if short else str(len(statuses))
-        table.add_row(*map(Text, settings.values()), count, *cells)
+        cells = (headline.text(estimates.get(headline.key)) for headline in HEADLINES)
+        lines.append([*settings.values(), count, *cells])
+    ends = accumulate(max(map(len, column)) + 2 for column in zip(*lines, strict=True))
+    shown = max(len(keys) + 2, sum(end < width for end in ends))
+
+    caption = "Means, with 95% confidence intervals; means.csv has more"
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, caption=caption)
+    for at, heading in enumerate(lines[0][:shown]):
+        table.add_column(Text(heading), justify="left" if at < len(keys) else "right", overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*map(Text, line[:shown]))
     return table
 
 

@@ -51,15 +51,23 @@ class Grid:
         facts = json.dumps([self.source, self.overrides, self.varied, self.seeds])
         return hashlib.sha256(facts.encode()).hexdigest()[:8]
 
+    def check(self) -> None:
+        """Raise InputError unless every combination is a valid scenario."""
+        for chosen in self._combinations():
+            self._load(chosen)
+
     def runs(self) -> Iterator[tuple[Point, Scenario]]:
         """The last key varies fastest, and the seeds faster still."""
-        for values in itertools.product(*self.varied.values()):
-            chosen = dict(zip(self.varied, values, strict=True))
+        for chosen in self._combinations():
             settings = {key: as_text(value) for key, value in chosen.items()}
             base = self._load(chosen)
             seeds = range(base.seed, base.seed + self.seeds) if isinstance(self.seeds, int) else self.seeds
             for seed in seeds:
                 yield Point(settings, seed), load_scenario(base, {"seed": seed})
+
+    def _combinations(self) -> Iterator[dict[str, Any]]:
+        for values in itertools.product(*self.varied.values()):
+            yield dict(zip(self.varied, values, strict=True))
 
     def _load(self, chosen: Mapping[str, Any]) -> Scenario:
         try:
