@@ -21,12 +21,15 @@ class Topic:
     """`{}` stands for the drone or the eavesdropper that the topic belongs to."""
     scope: Scope
     carries: type[Message] | None = None
+    fleeting: bool = False
+    """Each message supersedes the last, so none is kept for a receiver that is away."""
 
 
 Route = tuple[Topic, str]
 """A topic, and the id of its drone or the number of its eavesdropper. That is empty for shared topics."""
 
 FOG_INBOX = Topic("fog/inbox", "link")
+HEARTBEATS = Topic("fog/heartbeats", "link", fleeting=True)  # apart, so that none waits behind an upload
 TRAINER_INBOX = Topic("{}/inbox", "link")
 SCHEDULE = Topic("{}/schedule", "link")
 

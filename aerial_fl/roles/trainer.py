@@ -70,7 +70,7 @@ class Trainer(Role):
         if self._quiet_s < HEARTBEAT_S:
             return ()
         self._quiet_s = 0.0
-        return [self._to_fog(Hello(self._kit.agreement))]
+        return [Send(topics.HEARTBEATS, "", self._link.seal(Hello(self._kit.agreement)))]
 
     def _on_frame(self, frame: bytes) -> Steps:
         try:

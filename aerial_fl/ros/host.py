@@ -15,12 +15,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from aerial_fl.protocol.codec import Dropped
-from aerial_fl.protocol.sealing import Link
+from aerial_fl.protocol.sealing import Link, key_name
 from aerial_fl.protocol.steps import Compute, Handler, Role, Send, Steps
 from aerial_fl.protocol.topics import Route, Scope, Topic
 from aerial_fl.roles.kit import Kit
 from aerial_fl.ros.graph import Graph
-from aerial_fl.ros.wire import Wire
+from aerial_fl.ros.wire import LOOPBACK, Wire, radio_pace
 from aerial_fl.scenario.drones import safe_name
 
 TICK_S = 0.2
@@ -35,7 +35,6 @@ class Seat:
 
     node: Node
     roles: list[Role]
-    wire: Wire
     refused: Counter[str]
     sealers: dict[Route, Link] = field(default_factory=dict)
 
@@ -49,6 +48,8 @@ class RosHost:
         self.graph, self.kit = graph, kit
         self.seats: list[Seat] = []
         self.on_tick: list[Callable[[float], None]] = []
+        self.drone_keys: dict[str, bytes] = {}
+        """The keys of the drones whose links end here. Add them before their roles are seated."""
         self._keys = keys
         self._watchers: defaultdict[Route, list[Callable[[Any], None]]] = defaultdict(list)
         self._executor = SingleThreadedExecutor()
@@ -59,17 +60,23 @@ class RosHost:
 
     def seat(self, node: Node, *roles: Role) -> Seat:
         refused: Counter[str] = Counter()
-        seat = Seat(node, list(roles), Wire(node, len(self.kit.scenario.drones), refused), refused)
+        seat = Seat(node, list(roles), refused)
+        if not self.seats:
+            timing = self.kit.scenario.timing
+            pace = LOOPBACK if self.kit.simulated else radio_pace(self.kit.scenario.link)
+            keep_s = max(timing.round_timeout_s, timing.silence_s)
+            self._wire = Wire(node, self.graph.name("").rstrip("/"), pace, keep_s, refused)
         for role in roles:
             for (topic, owner), handler in role.routes().items():
                 handle = partial(self._handle, seat, handler)
                 if topic.scope == "host":
                     self.watch(topic, owner, handle)
                 elif topic.scope == "link":
-                    seat.wire.listen(topic, self._name(topic, owner), handle)
+                    keys = [key for drone_id, key in self.drone_keys.items() if owner in ("", drone_id)]
+                    self._wire.listen(node, _name(topic, owner), keys, handle, refused)
                 else:
                     opener = partial(self._open, seat, topic, self._link(topic, owner), handle)
-                    seat.wire.listen(topic, self._name(topic, owner), opener)
+                    self._wire.listen(node, _name(topic, owner), [self._keys[topic.scope]], opener, refused)
         self._executor.add_node(node)
         self.seats.append(seat)
         return seat
@@ -107,7 +114,7 @@ class RosHost:
         while not done() or self._unfinished:
             self._executor.spin_once()
         leave_by_s = time.monotonic() + FLUSH_S
-        while time.monotonic() < leave_by_s and not all(seat.wire.flushed() for seat in self.seats):
+        while time.monotonic() < leave_by_s and not self._wire.flushed():
             self._executor.spin_once(0.02)
 
     @contextmanager
@@ -136,8 +143,8 @@ class RosHost:
     def _tick(self) -> None:
         now_s = time.monotonic()
         elapsed_s, self._ticked_s = min(now_s - self._ticked_s, _LONGEST_TICK_S), now_s
+        self._wire.tick()
         for seat in self.seats:
-            seat.wire.tick(elapsed_s)
             for role in seat.roles:
                 self._carry_out(seat, role.tick(elapsed_s))
         for watcher in self.on_tick:
@@ -169,15 +176,18 @@ class RosHost:
 
     def _send(self, seat: Seat, topic: Topic, owner: str, message: Any) -> None:
         if topic.scope == "link":
-            seat.wire.send(topic, self._name(topic, owner), message)
+            key = self.drone_keys[key_name(message).decode()]
+            self._wire.send(seat.node, _name(topic, owner), key, message, fleeting=topic.fleeting)
         elif topic.scope != "host":
             if (topic, owner) not in seat.sealers:
                 seat.sealers[topic, owner] = self._link(topic, owner)
-            seat.wire.send(topic, self._name(topic, owner), seat.sealers[topic, owner].seal(message))
+            frame = seat.sealers[topic, owner].seal(message)
+            self._wire.send(seat.node, _name(topic, owner), self._keys[topic.scope], frame)
         self.tell(topic, owner, message)
 
     def _link(self, topic: Topic, owner: str) -> Link:
         return Link(topic.name.format(owner), self._keys[topic.scope], broadcast=True)
 
-    def _name(self, topic: Topic, owner: str) -> str:
-        return self.graph.name(topic.name.format(safe_name(owner) if topic.name.startswith("{}") else owner))
+
+def _name(topic: Topic, owner: str) -> str:
+    return topic.name.format(safe_name(owner) if topic.name.startswith("{}") else owner)

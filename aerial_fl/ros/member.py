@@ -19,6 +19,7 @@ from aerial_fl.ros.drone_nodes import DroneNodes
 from aerial_fl.ros.fog_node import FogNode
 from aerial_fl.ros.graph import Graph
 from aerial_fl.ros.host import RosHost
+from aerial_fl.ros.loopback import keep_to_loopback
 from aerial_fl.scenario import Drone, Scenario
 from aerial_fl.scenario.drones import safe_name
 from aerial_fl.scenario.mistakes import suggestion
@@ -42,6 +43,7 @@ def run_simulated(folder: RunFolder, drone_ids: Sequence[str], *, fog: bool, wor
         # Local discovery probes only the first few dozen processes, so those that all need come first.
         if not (fog or world):
             kit.warm_up()
+        keep_to_loopback()
         with closing(Graph()) as graph:
             world_key = keys.read_keys(key_folder / keys.WORLD_FILE)["world"]
             host = RosHost(graph, kit, {"drone": new_key(), "world": world_key})
@@ -59,6 +61,8 @@ def run_nodes(
     """Run these drones, and the fog if it has a `folder`, until the run is over."""
     kit, diagnostics = host.kit, Diagnostics(host)
     kit.warm_up()
+    fog_keys = keys.read_keys(key_folder / keys.FOG_FILE) if folder else {}
+    host.drone_keys = fog_keys | {drone.id: keys.read_drone_key(key_folder, drone.id) for drone in drones}
     with ExitStack() as stack:
         if folder:
             stack.enter_context(folder.locked())
@@ -70,7 +74,7 @@ def run_nodes(
                 host,
                 diagnostics,
                 drone,
-                keys.read_drone_key(key_folder, drone.id),
+                host.drone_keys[drone.id],
                 sources.drones.get(drone.id),
                 out / "drones" / safe_name(drone.id),
             )
@@ -79,7 +83,7 @@ def run_nodes(
         done: Callable[[], bool] = lambda: all(member.dismissed for member in members)  # noqa: E731
         if folder:
             recorder = Recorder(kit, folder, Display(kit.scenario))
-            FogNode(host, diagnostics, recorder, keys.read_keys(key_folder / keys.FOG_FILE), sources.fog)
+            FogNode(host, diagnostics, recorder, fog_keys, sources.fog)
             stack.enter_context(recorder.recording(host.dropped))
             stack.enter_context(host.quiet_after())
             done = lambda: recorder.result is not None  # noqa: E731

@@ -59,7 +59,8 @@ class Aggregator(ScriptedRole):
 
     def routes(self) -> Mapping[topics.Route, Handler]:
         routes: dict[topics.Route, Handler] = {
-            (topics.FOG_INBOX, ""): lambda frame: [*self._roster.on_frame(frame), *self.advance()],
+            (topics.FOG_INBOX, ""): self._on_frame,
+            (topics.HEARTBEATS, ""): self._on_frame,
             (topics.ROUND_SAVED, ""): self._on_saved,
             (topics.MEASURED_SINR, ""): self._on_measurement,
             (topics.SIGHTINGS, ""): self._on_sightings,
@@ -76,6 +77,9 @@ class Aggregator(ScriptedRole):
             ids = [self._scenario.drones[place].id for place in sorted(awaited)]
             steps.append(Send(topics.WAITING, "", Waiting(self._activity, ids)))
         return steps
+
+    def _on_frame(self, frame: bytes) -> Steps:
+        return [*self._roster.on_frame(frame), *self.advance()]
 
     def _on_reception(self, heard: Reception) -> Steps:
         self._roster.on_reception(heard)

@@ -1,0 +1,75 @@
+"""Packets as `UInt8MultiArray` messages on best-effort topics.
+
+A model is tens of thousands of packets, so they are never made into Python messages, and one turn of the
+executor, which costs ten packets' time, takes all that wait. No subscriber, however slow, can hold up a
+publisher.
+"""
+
+import struct
+from collections.abc import Callable, Iterable
+
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from std_msgs.msg import UInt8MultiArray
+
+_CDR = struct.Struct("<4s8xI")  # the encoding, an empty layout, and the length of `data`
+_LITTLE_ENDIAN = b"\0\1\0\0"
+_SWEEPS = 8
+_PER_SWEEP = 32
+_DEPTH = 1024
+
+OnPacket = Callable[[memoryview], None]
+
+
+class Outlet:
+    def __init__(self, node: Node, name: str) -> None:
+        # Each event handler would slow every turn of the executor.
+        no_events = PublisherEventCallbacks(use_default_callbacks=False)
+        self._publisher = node.create_publisher(UInt8MultiArray, name, _qos(), event_callbacks=no_events)
+
+    def publish(self, packets: Iterable[bytes]) -> None:
+        for packet in packets:
+            self._publisher.publish(_CDR.pack(_LITTLE_ENDIAN, len(packet)) + packet)
+
+
+class Inlets:
+    """A process's subscriptions."""
+
+    def __init__(self) -> None:
+        self._all: list[tuple[Subscription, OnPacket]] = []
+
+    def subscribe(self, node: Node, name: str, on_packet: OnPacket) -> None:
+        def on_first(serialized: bytes) -> None:
+            on_packet(_data(serialized))
+            self._take_the_rest()
+
+        no_events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        subscription = node.create_subscription(
+            UInt8MultiArray, name, on_first, _qos(), event_callbacks=no_events, raw=True
+        )
+        self._all.append((subscription, on_packet))
+
+    def _take_the_rest(self) -> None:
+        """A flood on one topic holds up neither the others nor the executor's timers."""
+        for _ in range(_SWEEPS):
+            found = False
+            for subscription, on_packet in self._all:
+                for _ in range(_PER_SWEEP):
+                    if (taken := subscription.handle.take_message(UInt8MultiArray, True)) is None:
+                        break
+                    found = True
+                    on_packet(_data(taken[0]))
+            if not found:
+                return
+
+
+def _data(serialized: bytes) -> memoryview:
+    """Of a message that is laid out otherwise, this is junk, which its tag then shows."""
+    length = int.from_bytes(serialized[_CDR.size - 4 : _CDR.size], "little")
+    return memoryview(serialized)[_CDR.size : _CDR.size + length]
+
+
+def _qos() -> QoSProfile:
+    return QoSProfile(depth=_DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
