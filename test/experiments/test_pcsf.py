@@ -64,7 +64,7 @@ def test_every_figure_is_drawn(tmp_path, monkeypatch):
     "changes",
     [
         {"training.solver": "corrected", "corrected.max_iterations": 1},
-        {"fleet.battery_j": 0.51},  # too little for some to send at the cap
+        {"fleet.battery_j": 0.53},  # too little for some to send at the cap
         {"power.policy": "energy_aware"},
         {"power.policy": "fixed", "eavesdroppers.collude": True},
         MOVING,

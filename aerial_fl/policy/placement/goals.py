@@ -23,7 +23,7 @@ SPENT_SHARE = 0.9
 WORTHWHILE_GAIN = 0.01
 """A drone moves only if that raises its secrecy by this share, and by this many nats a second and hertz."""
 
-# Steps are in units of the radius (east, north) and of half the altitude band (up).
+# Steps are in units of the searched radius (east, north) and of half the altitude band (up).
 _COARSE_GRID = np.array(
     [
         (ring / 3 * math.cos(angle), ring / 3 * math.sin(angle), up)
@@ -33,6 +33,7 @@ _COARSE_GRID = np.array(
     ]
 )
 _NEIGHBOURS = np.array([step for step in itertools.product((-1, 0, 1), repeat=3) if any(step)])
+_BEYOND_FOG_M = 200
 _REFINEMENTS = 5
 _CHOICES = 32
 _DRONES_AT_ONCE = 64
@@ -88,10 +89,11 @@ class _Search:
         """Every point that was tried, and its lead; minus infinity where the drone may not go."""
         limits = self._limits
         half_band_m = (limits.max_altitude_m - limits.min_altitude_m) / 2
-        unit_m = np.array([limits.radius_m, limits.radius_m, half_band_m])
         centres_m = self._stations_m[rows] * (1, 1, 0) + (0, 0, limits.min_altitude_m + half_band_m)
-        # A grid over a wide radius would miss the narrow peak above the fog, or a tight geofence.
         above_fog_m = np.asarray(self._survey.fog_m) * (1, 1, 0) + centres_m * (0, 0, 1)
+        to_fog_m = np.linalg.norm(above_fog_m - centres_m, axis=-1, keepdims=True)
+        unit_m = np.minimum(limits.radius_m, to_fog_m + _BEYOND_FOG_M) * (1, 1, 0) + (0, 0, half_band_m)
+        # A wide grid alone would miss the narrow peak above the fog, or a tight geofence.
         around_m = _NEIGHBOURS * (limits.min_separation_m, limits.min_separation_m, half_band_m)
         trials_m = np.hstack(
             [
