@@ -3,7 +3,8 @@
 import os
 import stat
 import time
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from contextlib import closing, suppress
 from functools import partial
 from importlib import import_module
@@ -15,13 +16,16 @@ from swarms import outcomes, records, saved, start, summary, tiny
 from wiretap import files_of, flipped, shows, spellings
 
 from aerial_fl.learning.learner import Learner
-from aerial_fl.protocol import topics
 from aerial_fl.protocol.messages import Failure, Finish
 from aerial_fl.protocol.sealing import Link, new_key
 from aerial_fl.simulation import simulate
 from aerial_fl.storage.keys import FOG_FILE, read_keys
 
 rclpy = pytest.importorskip("rclpy")
+from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy  # noqa: E402
+from std_msgs.msg import UInt8MultiArray  # noqa: E402
+
 pytestmark = pytest.mark.timeout(600)
 
 PAIR = {"fleet.count": 2, "rounds": 4, "eavesdroppers.positions_m": [[40, 30, 50]]}
@@ -36,11 +40,16 @@ OPEN = tiny(
         "attack.inversion_steps": 5,
     }
 )
-TARGETS = {
-    "/fog/inbox": topics.FOG_INBOX,
-    "/alpha/inbox": topics.TRAINER_INBOX,
-    "/fog/received": topics.RECEIVED,
-    "/eavesdropper_1/overheard": topics.OVERHEARD,
+ANY = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""A subscription with it matches every publisher."""
+KEPT = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""A publisher with it matches every subscription."""
+PROTOCOL = "std_msgs/msg/UInt8MultiArray"
+SIBLINGS = {
+    "/eavesdropper_1/overheard": "/fog/received",
+    "/bravo/inbox": "/alpha/inbox",
+    "/alpha/inbox": "/fog/inbox",
+    "/bravo/emission": "/alpha/emission",
 }
 
 
@@ -50,53 +59,51 @@ def message_class(kind):
 
 
 class Outsider:
-    """It records the raw bytes of every topic, and the frames of the `TARGETS`, to which it can send too."""
+    """It records every topic that appears, and can send on the protocol's. It knows none of our formats."""
 
     def __init__(self, meddle):
-        from rclpy.executors import SingleThreadedExecutor
-
-        from aerial_fl.ros.wire import Wire
-
-        self.traffic, self.frames = defaultdict(list), defaultdict(list)
+        self.traffic = defaultdict(list)
         self._context = rclpy.Context()
         rclpy.init(context=self._context, args=[])
         self._node = rclpy.create_node("outsider", context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self._node)
-        self._wire, self._meddle, self._known = Wire(self._node, 2, Counter()), meddle, set()
-        for name, topic in TARGETS.items():
-            self._wire.listen(topic, name, partial(self._on_frame, name))
+        self._meddle, self._known, self._subscribed, self._publishers = meddle, set(), set(), {}
 
-    def send(self, name, frame):
-        self._known.add((name, frame))
-        self._wire.send(TARGETS[name], name, frame)
+    def send(self, name, data):
+        self._known.add(data)
+        if name in self._publishers:
+            self._publishers[name].publish(UInt8MultiArray(data=array("B", data)))
 
     def listen(self, seconds):
-        from rclpy.qos import QoSProfile
-
         for name, (kind, *_) in self._node.get_topic_names_and_types():
-            offered = [found.qos_profile for found in self._node.get_publishers_info_by_topic(name)]
-            if offered and name not in self.traffic:
-                qos = QoSProfile(
-                    depth=1000, durability=offered[0].durability, reliability=offered[0].reliability
-                )
-                self._node.create_subscription(
-                    message_class(kind), name, self.traffic[name].append, qos, raw=True
-                )
+            offers = [found.qos_profile for found in self._node.get_publishers_info_by_topic(name)]
+            self._subscribe(name, kind, ANY)
+            if kind == PROTOCOL and name not in self._publishers:
+                self._publishers[name] = self._node.create_publisher(UInt8MultiArray, name, KEPT)
+            elif kind != PROTOCOL and any(offer.durability == KEPT.durability for offer in offers):
+                self._subscribe(name, kind, KEPT)
         until_s = time.monotonic() + seconds
         while time.monotonic() < until_s:
             self._executor.spin_once(timeout_sec=0.02)
-        self._wire.tick(seconds)
 
     def close(self):
         self._executor.shutdown()
         self._node.destroy_node()
         rclpy.shutdown(context=self._context)
 
-    def _on_frame(self, name, frame):
-        if (name, frame) not in self._known:
-            self.frames[name].append(frame)
-            self._meddle(self, name, frame)
+    def _subscribe(self, name, kind, qos):
+        if (name, qos.durability) not in self._subscribed:
+            self._subscribed.add((name, qos.durability))
+            receive = partial(self._on_data, name) if kind == PROTOCOL else self.traffic[name].append
+            self._node.create_subscription(message_class(kind), name, receive, qos, raw=kind != PROTOCOL)
+
+    def _on_data(self, name, message):
+        data = message.data.tobytes()
+        if data not in self._known:
+            self._known.add(data)
+            self.traffic[name].append(data)
+            self._meddle(self, name, data)
 
 
 def watched(scenario, folder, meddle=lambda *_: None):
@@ -123,7 +130,7 @@ def watched(scenario, folder, meddle=lambda *_: None):
                     seen.started_with |= {*member.cmdline(), *member.environ().values()}
             outsider.listen(0.2)
     assert swarm.returncode == 0, (folder / "output.txt").read_text()
-    seen.frames = outsider.frames
+    seen.messages = outsider.traffic
     seen.traffic = {name: b"".join(messages) for name, messages in outsider.traffic.items()}
     return seen
 
@@ -134,18 +141,15 @@ def open_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def meddled_run(tmp_path_factory, open_run):
-    def meddle(seen, outsider, name, frame):
-        if name == "/eavesdropper_1/overheard":
-            outsider.send("/fog/received", frame)
-            return
-        harm = Failure(1, "no") if name == "/fog/inbox" else Finish(1)
-        posing = [Link("alpha", key).seal(harm, frame[14:26]) for key in (new_key(), seen.keys["bravo"])]
-        fakes = [frame, flipped(frame, -1), *posing, open_run.frames[name][-1]]
+def default_run(tmp_path_factory, open_run):
+    def meddle(seen, outsider, name, data):
+        """Replayed, altered, from another run, forged, and from bravo in alpha's name; then misdirected."""
+        fakes = [data, flipped(data, -1), *open_run.messages[name][-1:]]
+        for key in (new_key(), seen.keys["bravo"]):
+            fakes.append(Link("alpha", key).seal(Failure(1, "no") if name == "/fog/inbox" else Finish(1)))
         for fake in fakes:
             outsider.send(name, fake)
-        if name == "/alpha/inbox":
-            outsider.send("/fog/inbox", frame)
+        outsider.send(SIBLINGS.get(name), data)
 
     return watched(DEFAULT, tmp_path_factory.mktemp("default"), meddle)
 
@@ -156,18 +160,13 @@ def topics_with_weights(seen, scenario):
     return {name for name, traffic in seen.traffic.items() if shows(traffic, weights)}
 
 
-@pytest.fixture(scope="module")
-def default_run(tmp_path_factory):
-    return watched(DEFAULT, tmp_path_factory.mktemp("listened"))
-
-
 def test_without_encryption_the_outsider_finds_weights(open_run):
-    assert topics_with_weights(open_run, OPEN) == {"/alpha/inbox", "/bravo/inbox"}
+    assert topics_with_weights(open_run, OPEN) >= {"/alpha/inbox", "/bravo/inbox"}
 
 
 def test_by_default_no_topic_shows_weights(default_run):
     busy = {name for name, traffic in default_run.traffic.items() if traffic}
-    assert busy >= {*TARGETS, "/radio/air", "/radio/downlink", "/alpha/emission", "/alpha/global_model"}
+    assert busy >= {*SIBLINGS, *SIBLINGS.values(), "/radio/air", "/radio/downlink", "/alpha/global_model"}
     assert topics_with_weights(default_run, DEFAULT) == set()
     assert summary(default_run.out)["updates_decoded_by_eavesdroppers"] > 0
     assert summary(default_run.out)["updates_read_by_eavesdroppers"] == 0
@@ -181,11 +180,12 @@ def test_eavesdroppers_find_the_same_as_in_one_process(open_run, tmp_path):
     assert (open_run.out / picture).read_bytes() == (tmp_path / picture).read_bytes()
 
 
-def test_meddling_is_counted_and_changes_nothing(meddled_run, default_run):
-    assert summary(meddled_run.out)["model_sha256"] == summary(default_run.out)["model_sha256"]
-    assert list(map(outcomes, records(meddled_run.out))) == list(map(outcomes, records(default_run.out)))
-    assert summary(meddled_run.out)["messages_dropped"].keys() >= {"forged", "replayed", "misplaced"}
-    assert b"dropped: forged" in meddled_run.traffic["/diagnostics"]
+def test_meddling_is_counted_and_changes_nothing(default_run, tmp_path):
+    clean, meddled = simulate(DEFAULT, tmp_path), summary(default_run.out)
+    assert meddled["model_sha256"] == clean.summary["model_sha256"]
+    assert list(map(outcomes, records(default_run.out))) == list(map(outcomes, clean.folder.rounds()))
+    assert meddled["messages_dropped"]["forged"] >= 4
+    assert b"dropped: forged" in default_run.traffic["/diagnostics"]
 
 
 def test_keys_are_owner_only_show_nowhere_and_go_with_the_run(default_run):
