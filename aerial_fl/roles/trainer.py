@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from aerial_fl.errors import RunError
 from aerial_fl.learning.types import Vector
 from aerial_fl.protocol import topics
 from aerial_fl.protocol.codec import Dropped, encode
@@ -184,6 +185,8 @@ class Trainer(Role):
         def attempt() -> Any:
             try:
                 return work()
+            except RunError:  # this host's own trouble, such as a full disk
+                raise
             except Exception:
                 return Failure(poll.round, traceback.format_exc()[-_TRACEBACK_CHARACTERS:])
 

@@ -24,6 +24,7 @@ from aerial_fl.scenario import Drone, Scenario
 from aerial_fl.scenario.drones import safe_name
 from aerial_fl.scenario.mistakes import suggestion
 from aerial_fl.storage import keys
+from aerial_fl.storage.residuals import FolderShelf
 from aerial_fl.storage.run_folder import RunFolder
 from aerial_fl.vehicles.sources import open_sources
 
@@ -50,8 +51,10 @@ def run_simulated(folder: RunFolder, drone_ids: Sequence[str], *, fog: bool, wor
             if world:
                 _run_world(host)
                 return
+            kit.updates.shelf = shelf = FolderShelf(folder.path)
             run_nodes(host, key_folder, drones, folder.path, folder if fog else None)
     if fog:
+        shelf.clear()
         keys.forget_simulation(folder.id)
 
 

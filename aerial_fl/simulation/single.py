@@ -22,6 +22,7 @@ from aerial_fl.roles.kit import Kit
 from aerial_fl.roles.radio import Radio
 from aerial_fl.scenario import Scenario, load_scenario
 from aerial_fl.simulation.host import QueueHost
+from aerial_fl.storage.residuals import FolderShelf
 from aerial_fl.storage.run_folder import RunFolder
 from aerial_fl.vehicles.sources import open_sources, with_origin
 
@@ -66,7 +67,9 @@ def simulate(
             replaced = {part: type(given).__name__ for part, given in own.items() if given is not None}
             recorder = Recorder(kit, folder, Display(scenario, quiet=not progress), replaced)
             recorder.on_round += [on_round] if on_round else []
+            kit.updates.shelf = shelf = FolderShelf(folder.path)
             _host(kit, folder, recorder, rule)
+            shelf.clear()
     return Run(folder, folder.summary() or {})
 
 
