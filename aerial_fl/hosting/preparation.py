@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aerial_fl.errors import InputError
 from aerial_fl.learning.data import check_data
+from aerial_fl.roles.faults import Faults
 from aerial_fl.scenario import Drone, Scenario
 from aerial_fl.scenario.drones import entries
 from aerial_fl.storage.run_folder import RunFolder
@@ -15,6 +16,7 @@ def check_inputs(
     scenario: Scenario, drones: Sequence[Drone] | None = None, *, fog: bool = True, data: bool = True
 ) -> None:
     """Raise InputError if this machine could not run these drones (by default all) and the fog."""
+    _check_faults(scenario)
     if data:
         check_data(scenario, drones, fog)
     check_vehicles(scenario, drones, fog=fog)
@@ -31,9 +33,25 @@ def check_real_links(scenario: Scenario) -> Path:
     return scenario.security.keys
 
 
-def open_folder(scenario: Scenario, out: str | Path | None, *, resume: bool, name: str) -> RunFolder:
+def open_folder(
+    scenario: Scenario, out: str | Path | None, *, resume: bool, name: str, **own: object
+) -> RunFolder:
+    """`own` holds the user's Python objects, if any, that stand in for parts of the scenario."""
+    replaced = {part: type(given).__name__ for part, given in own.items() if given is not None}
     if not resume:
-        return RunFolder.create(scenario, out, name)
+        return RunFolder.create(scenario, out, name, replaced)
     if out is None:
         raise InputError("to resume a run, name its folder (--out DIR, or out:=DIR in a launch)")
-    return RunFolder.resume(scenario, out)
+    return RunFolder.resume(scenario, out, replaced)
+
+
+def _check_faults(scenario: Scenario) -> None:
+    """A fault that would silently do nothing would pass for a defence that works."""
+    settings = scenario.faults
+    faulty = any(map(Faults(scenario).faulty, scenario.drones))
+    if settings.kind not in ("none", "drift") and settings.share is None and not faulty:
+        raise InputError(
+            "faults.share: no drone is risky, so say which have the fault, here or in faults.drones"
+        )
+    if settings.kind in ("alie", "ipm") and scenario.training.solver == "corrected":
+        raise InputError(f"faults.kind: `{settings.kind}` needs training.solver `sgd` or `fedprox`")

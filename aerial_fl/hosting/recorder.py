@@ -24,10 +24,7 @@ _Report = tuple[int, str, Stage, int]  # round, drone, stage, eavesdropper
 
 
 class Recorder(Role):
-    def __init__(
-        self, kit: Kit, folder: RunFolder, display: Display, replaced: Mapping[str, str] | None = None
-    ) -> None:
-        """`replaced` names the user's objects that stand in for parts of the scenario."""
+    def __init__(self, kit: Kit, folder: RunFolder, display: Display) -> None:
         super().__init__()
         self.resumed = folder.rewind()
         self.result: RunResult | None = None
@@ -35,7 +32,6 @@ class Recorder(Role):
         self.on_round: list[Callable[[Row], None]] = [display.round]
         self._kit, self._folder, self._display = kit, folder, display
         self._leaks = LeakScorer(kit, folder.path)
-        self._replaced = dict(replaced or {})
         self._began_s: float | None = None
         self._round = 0
         self._held: RoundResult | None = None
@@ -158,7 +154,7 @@ class Recorder(Role):
                 source: [drone.id for drone in kit.scenario.drones if drone.charge_source == source]
                 for source in sorted({drone.charge_source for drone in kit.scenario.drones})
             },
-            "replaced": self._replaced,
+            "replaced": folder.replaced,
             "messages_dropped": dict(dropped),
         }
         folder.save_summary(summary)

@@ -14,6 +14,8 @@ from aerial_fl.protocol.outcomes import Refusal
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Amount = Annotated[float, Field(ge=0, le=1e30)]
+LONGEST_ROUND_S = 1e9
+Seconds = Annotated[float, Field(ge=0, le=LONGEST_ROUND_S)]
 Number = Annotated[int, Field(ge=0, le=10**12)]
 Text = Annotated[str, Field(max_length=20_000)]
 Stage = Literal["gradient", "update"]
@@ -85,9 +87,9 @@ class Offer(Message):
     refusal: Refusal | None = None
     detail: Text = ""
     samples: Number = 0
-    earliest_s: Amount | None = None
+    earliest_s: Seconds | None = None
     """None when its battery allows no duration."""
-    latest_s: Amount | None = None
+    latest_s: Seconds | None = None
     """None when there is no limit."""
     hover_w: Amount = 0.0
     computing_s: Amount = 0.0

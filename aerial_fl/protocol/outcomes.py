@@ -34,7 +34,9 @@ OUTCOMES = {
 }
 """Each outcome in plain words."""
 
-PASSING = frozenset({"no_position", "no_fog_position", "no_charge", "no_data", "late", "dead"})
+PASSING = frozenset(
+    {"no_position", "no_fog_position", "no_charge", "no_data", "late", "dead", "error", "distrusted"}
+)
 """Outcomes that may clear up by themselves."""
 
 

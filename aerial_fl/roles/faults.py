@@ -5,7 +5,7 @@ import numpy as np
 from aerial_fl.learning.types import TrainingRequest, Vector
 from aerial_fl.scenario import Drone, Scenario, stream
 
-DEFAULT_STRENGTHS = {"sign_flip": 4.0, "noise": 1.0, "scale": 30.0, "alie": 1.5, "ipm": 10.0}
+DEFAULT_STRENGTHS = {"drift": 0.05, "sign_flip": 4.0, "noise": 1.0, "scale": 30.0, "alie": 1.5, "ipm": 10.0}
 MAX_WATCHED = 64
 """Colluding attackers know the updates of at most so many honest drones."""
 
@@ -58,9 +58,9 @@ class Faults:
 
     def _drift(self, drone: Drone) -> float:
         """Eq. 3 of the trust paper, or a size that is unrelated to the score."""
-        if self._settings.strength is None:
+        if self._settings.strength is None and drone.trust < 1:  # eq. 3 would give a perfect score no drift
             return (1 - drone.trust) / 10
-        return stream(self._seed, "drift", drone.id).uniform(0, self._settings.strength)
+        return stream(self._seed, "drift", drone.id).uniform(0, self._settings.strength or DEFAULT_STRENGTHS["drift"])
 
     def _poison(self, drone: Drone, round: int, honest: Vector) -> Vector:
         """(d,) The attacker's update, from the (k, d) honest ones that it knows."""

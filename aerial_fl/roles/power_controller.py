@@ -4,12 +4,23 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from aerial_fl.errors import RunError
 from aerial_fl.physics.energy import computing_energy_j, computing_time_s
 from aerial_fl.physics.secrecy import rate_bps, strongest_listener_per_watt
 from aerial_fl.policy.power import RoundProblem
 from aerial_fl.protocol import topics
 from aerial_fl.protocol.codec import Dropped
-from aerial_fl.protocol.messages import Commitment, Emission, Ledger, Offer, Point, Poll, Readiness, Schedule
+from aerial_fl.protocol.messages import (
+    LONGEST_ROUND_S,
+    Commitment,
+    Emission,
+    Ledger,
+    Offer,
+    Point,
+    Poll,
+    Readiness,
+    Schedule,
+)
 from aerial_fl.protocol.sealing import Link
 from aerial_fl.protocol.steps import Handler, Role, Send, Steps
 from aerial_fl.roles.kit import Kit
@@ -96,7 +107,7 @@ class PowerController(Role):
         secret = problem.sinr_per_watt > problem.overheard_per_watt
         if secret:
             earliest_s, latest_s = map(float, self._kit.power_policy.window(problem))
-        if math.isfinite(earliest_s):
+        if earliest_s <= LONGEST_ROUND_S:  # false for NaN too
             radio_j = problem.max_power_w * (earliest_s - problem.computing_s)
             needed_j = problem.computing_j + problem.hover_w * earliest_s + radio_j
         return Offer(
@@ -106,8 +117,8 @@ class PowerController(Role):
             position_m,
             refusal=None if secret else "no_secrecy",
             samples=ready.workload.samples,
-            earliest_s=earliest_s if math.isfinite(earliest_s) else None,
-            latest_s=latest_s if math.isfinite(latest_s) else None,
+            earliest_s=earliest_s if earliest_s <= LONGEST_ROUND_S else None,
+            latest_s=latest_s if latest_s <= LONGEST_ROUND_S else None,
             hover_w=ready.hover_w,
             computing_s=float(problem.computing_s),
             upload_bits=float(problem.upload_bits),
@@ -123,10 +134,11 @@ class PowerController(Role):
             self.dropped[str(dropped)] += 1
             return ()
         poll, position_m, problem = self._offered
-        # The cap is the law, whatever a user's own policy returns.
-        power_w = min(
-            float(self._kit.power_policy.power_w(problem, schedule.duration_s)), self.drone.max_power_w
-        )
+        policy = self._kit.power_policy
+        power_w = float(policy.power_w(problem, schedule.duration_s))
+        if not power_w > 0:
+            raise RunError(f"the power policy {type(policy).__name__} chose {power_w} W for {self.drone.id}")
+        power_w = min(power_w, self.drone.max_power_w)  # whatever a user's own policy returns
         rate = float(problem.rate_bps(power_w))
         upload_s = float(problem.upload_bits) / rate
         commitment = Commitment(

@@ -12,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from aerial_fl.hosting.cast import cast_fog
 from aerial_fl.hosting.recorder import Recorder
 from aerial_fl.protocol import topics
-from aerial_fl.roles.fog.senses import Measurement
+from aerial_fl.roles.fog.roster import Measurement
 from aerial_fl.roles.fog.state import Row, Waiting
 from aerial_fl.ros.diagnostics import Diagnostics
 from aerial_fl.ros.graph import FRAME, LATCHED

@@ -31,7 +31,7 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
     else:
         path = _find(source)
         name, folder, settings = str(source), path.resolve().parent, _read(path)
-    overrides = overrides or {}
+    overrides = _last_say(overrides or {})
     for key, value in overrides.items():
         settings = _override(settings, key.split("."), value, key)
 
@@ -39,8 +39,8 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
     if overrides and folder != Path.cwd():
         from_here = _validate(settings, Path(), name, overrides).model_dump(mode="json")
         resolved = scenario.model_dump(mode="json")
-        for key, value in overrides.items():
-            resolved = _take(resolved, from_here, _override(None, key.split("."), value, key))
+        for key in overrides:
+            resolved = _take(resolved, from_here, key.split("."))
         scenario = _validate(resolved, folder, name, overrides)
     return scenario
 
@@ -107,6 +107,13 @@ def _read(path: Path) -> dict[str, Any]:
     return settings
 
 
+def _last_say(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the overrides whose section or list a later one replaces."""
+    keys = list(overrides)
+    replaced = {key for n, key in enumerate(keys) if any(key.startswith(f"{later}.") for later in keys[n:])}
+    return {key: value for key, value in overrides.items() if key not in replaced}
+
+
 def _override(node: Any, parts: list[str], value: Any, key: str) -> Any:
     """A copy of `node` with the value in place. It copies because YAML aliases share their objects."""
     if not parts:
@@ -117,18 +124,19 @@ def _override(node: Any, parts: list[str], value: Any, key: str) -> Any:
             raise InputError(f"--set {key}: {head!r} is not an index of this list of {len(node)}")
         index = int(head)
         return [*node[:index], _override(node[index], rest, value, key), *node[index + 1 :]]
+    if head.isdecimal():
+        raise InputError(f"--set {key}: the scenario lists no entries here, so give the whole list")
     node = node if isinstance(node, dict) else {}
     return node | {head: _override(node.get(head), rest, value, key)}
 
 
-def _take(target: Any, source: Any, named: Any) -> Any:
-    """`target`, with the parts that the nested keys of `named` point to taken from `source`."""
-    if not isinstance(named, dict) or not isinstance(target, dict | list):
-        return source
-    for name, inner in named.items():
-        place: Any = int(name) if isinstance(target, list) else name
-        target[place] = _take(target[place], source[place], inner)
-    return target
+def _take(target: Any, source: Any, parts: list[str]) -> Any:
+    """`target`, with the value at these keys taken from `source`."""
+    if parts:
+        place: Any = int(parts[0]) if isinstance(target, list) else parts[0]
+        target[place] = _take(target[place], source[place], parts[1:])
+        return target
+    return source
 
 
 def _validate(settings: dict[str, Any], folder: Path, name: str, overrides: Iterable[str]) -> Scenario:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
+from aerial_fl.scenario.mistakes import section_in
+
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -12,8 +14,16 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_means_defaults(cls, value: object) -> object:
-        """A heading whose keys are all commented out reads as null."""
-        return {} if value is None else value
+        """A key with nothing after it, as when all lines under it are commented out, takes its default."""
+        if not isinstance(value, dict) or {} not in value.values():
+            return value
+        switched_on = {
+            name
+            for name, field in cls.model_fields.items()
+            if field.default is None and section_in(field.annotation)
+        }
+        defaulted = cls.model_fields.keys() - switched_on
+        return {key: given for key, given in value.items() if given != {} or key not in defaulted}
 
 
 def resolve_path(path: Path, info: ValidationInfo) -> Path:

@@ -22,6 +22,8 @@ def parse_yaml(source: bytes | str) -> Any:
     try:
         return _Reader(yaml.parse(source, Loader=yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
+        if "cannot start any token" in str(error.problem):
+            error.context = "(indent with spaces, not tabs; quote a value that starts with @, % or `)"
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{line}{error.problem} {error.context or ''}".strip()) from None
     except (yaml.YAMLError, UnicodeError) as error:
@@ -84,7 +86,10 @@ class _Reader:
                 raise _refuse(event, "a key must be a name")
             if key in own:
                 raise _refuse(event, f"the key {key!r} is given twice")
-            value = self._value(next(self._events), depth + 1)
+            given = next(self._events)
+            value = self._value(given, depth + 1)
+            if isinstance(given, yaml.ScalarEvent) and value is None and not given.value:
+                value = {}  # a heading with nothing under it, which an explicit null is not
             if key != "<<":
                 own[key] = value
                 continue

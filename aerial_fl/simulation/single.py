@@ -61,11 +61,11 @@ def simulate(
     check_inputs(scenario, data=task is None)
     with closing(Kit(scenario, task=task, power_policy=power_policy)) as kit:
         kit.warm_up()
-        folder = open_folder(scenario, out, resume=resume, name=name)
+        folder = open_folder(
+            scenario, out, resume=resume, name=name, task=task, power_policy=power_policy, rule=rule
+        )
         with folder.locked():
-            own = {"task": task, "power_policy": power_policy, "rule": rule}
-            replaced = {part: type(given).__name__ for part, given in own.items() if given is not None}
-            recorder = Recorder(kit, folder, Display(scenario, quiet=not progress), replaced)
+            recorder = Recorder(kit, folder, Display(scenario, quiet=not progress))
             recorder.on_round += [on_round] if on_round else []
             kit.updates.shelf = shelf = FolderShelf(folder.path)
             _host(kit, folder, recorder, rule)

@@ -39,6 +39,8 @@ class RunFolder:
         try:
             identity = from_json((self.path / "run.json").read_bytes())
             version, self.id = identity["format_version"], str(identity["id"])
+            self.replaced: dict[str, str] = identity.get("replaced", {})
+            """The user's Python objects that stand in for parts of the scenario, by their classes' names."""
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"{path} is not a run folder: it has no readable run.json") from None
         if version != FORMAT_VERSION:
@@ -47,7 +49,9 @@ class RunFolder:
             raise InputError(f"{path}/run.json is damaged")
 
     @classmethod
-    def create(cls, scenario: Scenario, path: str | Path | None, name: str) -> "RunFolder":
+    def create(
+        cls, scenario: Scenario, path: str | Path | None, name: str, replaced: dict[str, str]
+    ) -> "RunFolder":
         """A new folder at `path`, or else under `runs/`. Nothing that exists is overwritten."""
         try:
             path = _claim_new(name) if path is None else Path(path).expanduser()
@@ -57,28 +61,30 @@ class RunFolder:
             (path / "rounds.jsonl").touch(exist_ok=False)
         except OSError as error:
             raise InputError(f"cannot make the run folder {error.filename}: {error.strerror}") from None
-        return cls._fill(path, scenario)
+        return cls._fill(path, scenario, replaced)
 
     @classmethod
-    def resume(cls, scenario: Scenario, path: str | Path) -> "RunFolder":
+    def resume(cls, scenario: Scenario, path: str | Path, replaced: dict[str, str]) -> "RunFolder":
         """The run at `path`, if it has this scenario. One that was cut off before it began starts afresh."""
         path = Path(path).expanduser()
         first_files = {"rounds.jsonl", "scenario.yaml", ".scenario.yaml.partial", ".run.json.partial"}
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
-            return cls.create(scenario, path, "")
+            return cls.create(scenario, path, "", replaced)
         rounds_file = path / "rounds.jsonl"
         if rounds_file.exists() and not rounds_file.stat().st_size and first_files >= set(os.listdir(path)):  # noqa: PTH208
-            return cls._fill(path, scenario)
+            return cls._fill(path, scenario, replaced)
         folder = cls(path)
         changes = differences(folder.scenario.model_dump(mode="json"), scenario.model_dump(mode="json"))
+        if folder.replaced != replaced:
+            changes.append(f"the Python objects given were {folder.replaced}, and are now {replaced}")
         if changes:
             raise InputError(f"cannot resume {path} with a different scenario: {'; '.join(changes[:10])}")
         return folder
 
     @classmethod
-    def _fill(cls, path: Path, scenario: Scenario) -> "RunFolder":
+    def _fill(cls, path: Path, scenario: Scenario, replaced: dict[str, str]) -> "RunFolder":
         write_atomically(path / "scenario.yaml", dump_scenario(scenario).encode())
-        identity = {"format_version": FORMAT_VERSION, "id": secrets.token_hex(8)}
+        identity = {"format_version": FORMAT_VERSION, "id": secrets.token_hex(8), "replaced": replaced}
         write_atomically(path / "run.json", to_json(identity) + b"\n")
         return cls(path)
 

@@ -60,6 +60,9 @@ def test_a_run_in_which_nobody_can_go_on_says_why_and_keeps_its_results(tmp_path
         run(tmp_path, {"fleet.battery_j": 1})
     assert summary(tmp_path / "run")["status"] == "stopped"
     assert (tmp_path / "run" / "model.safetensors").exists()
+    for _ in range(3):  # the last of these has no round left to try
+        with pytest.raises(RunError, match="no drone could take part"):
+            run(tmp_path, {"fleet.battery_j": 1}, resume=True)
 
 
 @pytest.mark.parametrize(("asked_w", "sent_w"), [(0.05, 0.05), (9.0, 0.1)])

@@ -8,13 +8,13 @@ import torch
 from safetensors.torch import load_file
 from swarms import outcomes, tiny
 
-from aerial_fl import Aggregate, Rule, Task, load_scenario, simulate
+from aerial_fl import Aggregate, InputError, Rule, Task, load_scenario, simulate
 from aerial_fl.hosting.cast import cast_drone, cast_fog
 from aerial_fl.learning.tasks import load_task
 from aerial_fl.protocol import topics
 from aerial_fl.protocol.sealing import new_key
 from aerial_fl.protocol.steps import Role
-from aerial_fl.roles.fog.senses import Measurement
+from aerial_fl.roles.fog.roster import Measurement
 from aerial_fl.roles.kit import Kit
 from aerial_fl.simulation.host import QueueHost
 from aerial_fl.vehicles.base import Fix
@@ -111,6 +111,17 @@ def test_a_slow_drone_is_late_not_dead_and_its_answer_is_then_stale(fleet):
     assert fleet.next_round() == ALL
 
 
+def test_a_drone_that_restarts_after_its_offer_does_not_hold_up_the_round(fleet):
+    fleet.next_round()
+    fleet.vehicles[0].settled = False
+    assert fleet.next_round() is None
+    fleet.start(1)
+    fleet.wait(1)
+    fleet.vehicles[0].settled = True
+    fleet.wait(1)
+    assert outcomes(fleet.records[1]) == ["aggregated", "dead", "aggregated"]
+
+
 def test_a_drone_may_join_late(fleet):
     del fleet.drones[2]
     assert fleet.next_round(182) == ["aggregated", "aggregated", "dead"]
@@ -197,6 +208,21 @@ def test_an_error_in_one_drones_code_takes_out_that_drone_only(tmp_path):
     assert "in drone_data" in (tmp_path / "errors" / "bravo.txt").read_text()
 
 
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"faults.kind": "sign_flip"}, "no drone is risky"),
+        (
+            {"faults.kind": "alie", "faults.share": 0.5, "training.solver": "corrected"},
+            "needs training.solver",
+        ),
+    ],
+)
+def test_a_fault_that_would_do_nothing_is_refused(tmp_path, overrides, message):
+    with pytest.raises(InputError, match=message):
+        simulate(tiny(overrides), tmp_path)
+
+
 def test_a_users_rule_decides_the_model(tmp_path):
     class Ones(Rule):
         def aggregate(self, uploads, workbench):
@@ -209,3 +235,5 @@ def test_a_users_rule_decides_the_model(tmp_path):
     assert all(torch.all(tensor == 1) for tensor in load_file(run.folder.model_file).values())
     assert outcomes(next(run.folder.rounds())) == ["rejected", "aggregated", "aggregated"]
     assert run.summary["replaced"] == {"rule": "Ones"}
+    with pytest.raises(InputError, match="the Python objects given were"):
+        simulate(scenario, tmp_path, resume=True)

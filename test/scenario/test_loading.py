@@ -40,6 +40,7 @@ def load(tmp_path):
         CLEAN.encode("utf-16"),
         f"---\n{CLEAN}...\n",
         f"{CLEAN}power:\n  # policy: fixed\n",
+        f"{CLEAN}  drones:\n  # - id: a\nchannel:\n  threshold:\n    # start_db: 3\nseed:\n",
     ],
 )
 def test_a_file_as_people_write_it_equals_the_clean_one(load, content):
@@ -73,7 +74,8 @@ def test_paths_start_from_the_file_or_for_an_override_from_the_working_folder(lo
         ("rounds: many", "rounds: should be a valid integer, but is 'many'"),
         ("rounds: true", "rounds: should be a valid integer"),
         ("rounds: 0", "rounds: should be greater than or equal to 1"),
-        ("rounds:", "rounds: should be a valid integer, but is empty"),
+        ("rounds: null", "rounds: should be a valid integer, but is empty"),
+        ("ronuds:", "did you mean 'rounds'?"),
         ("power: {policy: pcfs}", "did you mean 'pcsf'?"),
         ("fleet: {battery_j: nan}", "fleet.battery_j: should be"),
         ("fleet: {count: 100001}", "fleet.count: should be less than or equal to 100000"),
@@ -83,7 +85,7 @@ def test_paths_start_from_the_file_or_for_an_override_from_the_working_folder(lo
         ("faults: {kind: nan, drones: [ghost]}", "the fleet has no drone 'ghost'"),
         ("rounds: 1\nseed: 2\nrounds: 3", "line 3: the key 'rounds' is given twice"),
         ("rounds: 1\n---\nrounds: 2", "a second document"),
-        ("fleet:\n\tcount: 1", "line 2"),
+        ("fleet:\n\tcount: 1", "line 2: found character that cannot start any token (indent with spaces"),
         ("- rounds", "expected settings"),
         ("", "expected settings"),
         (b"rounds: \xff", "UTF-8"),
@@ -127,6 +129,11 @@ def test_an_override_changes_one_user_of_an_anchor_only(load):
 def test_a_bad_override_is_named(assignment, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load_scenario("demo", parse_overrides([assignment]))
+
+
+def test_a_later_override_replaces_earlier_ones_inside_it():
+    overrides = parse_overrides(["fleet.drones.7.trust=0.5", "fleet.drones=[{}]", "fleet.drones.0.id=solo"])
+    assert [drone.id for drone in load_scenario("demo", overrides).drones] == ["solo"]
 
 
 def test_the_count_cuts_or_extends_the_entries_and_leaves_the_others_as_they_were():

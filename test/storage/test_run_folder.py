@@ -77,7 +77,7 @@ def test_a_folder_with_other_files_is_never_written_to(tmp_path, resume):
 
 def test_runs_without_a_folder_each_get_their_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert len({RunFolder.create(tiny(), None, "demo").path for _ in range(3)}) == 3
+    assert len({RunFolder.create(tiny(), None, "demo", {}).path for _ in range(3)}) == 3
 
 
 def test_a_write_that_fails_is_named_and_leaves_the_checkpoint_whole(cut_off, tmp_path):

@@ -27,13 +27,13 @@ from aerial_fl.protocol.messages import (
 from aerial_fl.protocol.outcomes import PASSING, in_words
 from aerial_fl.protocol.steps import Handler, Send, Steps
 from aerial_fl.protocol.vectors import pack_vector
-from aerial_fl.roles.fog import arranger
+from aerial_fl.roles.fog import arranger, selection
 from aerial_fl.roles.fog.merger import Merger
-from aerial_fl.roles.fog.roster import Arrival, Roster
-from aerial_fl.roles.fog.round import Round, decibels
+from aerial_fl.roles.fog.roster import Roster
+from aerial_fl.roles.fog.round import Round
 from aerial_fl.roles.fog.script import Script, ScriptedRole, Until, Work
-from aerial_fl.roles.fog.senses import Measurement, Senses
-from aerial_fl.roles.fog.state import Progress, RoundResult, RunResult, Waiting
+from aerial_fl.roles.fog.senses import Senses
+from aerial_fl.roles.fog.state import Progress, RoundResult, RunResult, Status, Waiting
 from aerial_fl.roles.kit import Kit
 
 MAX_IDLE_ROUNDS = 5
@@ -53,7 +53,8 @@ class Aggregator(ScriptedRole):
         self._progress = resumed or Progress(
             [None] * len(drones), [None] * len(drones), [drone.bandwidth_hz for drone in drones]
         )
-        self._progress.idle_rounds = 0
+        if self._progress.stuck and self._progress.rounds_done < kit.scenario.rounds:
+            self._progress.idle_rounds, self._progress.stuck = 0, ""  # resumed to try again
         self._saved_round = self._progress.rounds_done
         self._activity, self._announced_s = "to join", 0.0
 
@@ -62,7 +63,7 @@ class Aggregator(ScriptedRole):
             (topics.FOG_INBOX, ""): self._on_frame,
             (topics.HEARTBEATS, ""): self._on_frame,
             (topics.ROUND_SAVED, ""): self._on_saved,
-            (topics.MEASURED_SINR, ""): self._on_measurement,
+            (topics.MEASURED_SINR, ""): self._roster.on_measurement,
             (topics.SIGHTINGS, ""): self._on_sightings,
         }
         return routes | ({(topics.RECEIVED, ""): self._on_reception} if self._kit.simulated else {})
@@ -89,10 +90,6 @@ class Aggregator(ScriptedRole):
         self._saved_round = round
         return self.advance()
 
-    def _on_measurement(self, measurement: Measurement) -> Steps:
-        self._senses.measure(measurement, self._roster.now_s)
-        return ()
-
     def _on_sightings(self, positions_m: list[Point]) -> Steps:
         self._senses.sightings_m = positions_m
         return ()
@@ -100,18 +97,18 @@ class Aggregator(ScriptedRole):
     def _run(self) -> Script[None]:
         roster, progress, timing = self._roster, self._progress, self._scenario.timing
         yield Until(lambda: not roster.unjoined or roster.now_s > timing.start_timeout_s)
-        stuck = ""
-        while progress.rounds_done < self._scenario.rounds and not (progress.converged or stuck):
-            if progress.idle_rounds and (self._scenario.vehicles.attached or roster.dropouts):
-                yield from self._pause(timing.silence_s / MAX_IDLE_ROUNDS)
+        while progress.rounds_done < self._scenario.rounds and not (progress.converged or progress.stuck):
             round = yield from self._open_round()
             if round.fog_m is not None:
                 yield from self._conduct(round, round.fog_m)
             yield from self._close_round(round)
-            stuck = self._why_stuck(round)
+            unheard = {"dead", "late"}.intersection(round.outcomes.values())
+            live = unheard or self._scenario.vehicles.attached or not self._kit.simulated
+            if progress.idle_rounds and not progress.stuck and live:
+                yield from self._pause(timing.silence_s / MAX_IDLE_ROUNDS)
         yield from self._finish()
-        status = "converged" if progress.converged else "completed"
-        yield Send(topics.RUN_RESULT, "", RunResult("stopped" if stuck else status, stuck))  # type: ignore[arg-type]
+        status: Status = "stopped" if progress.stuck else "converged" if progress.converged else "completed"
+        yield Send(topics.RUN_RESULT, "", RunResult(status, progress.stuck))
 
     def _open_round(self) -> Script[Round]:
         scenario, progress = self._scenario, self._progress
@@ -135,16 +132,16 @@ class Aggregator(ScriptedRole):
     def _conduct(self, round: Round, fog_m: Point) -> Script[None]:
         kit, progress = self._kit, self._progress
         yield from self._poll(round, fog_m)
-        admitted = self._admit(round)
-        if admitted and arranger.moves_are_due(kit, round, progress):
+        admitted = selection.admit(round, self._merger.admission)
+        if admitted and arranger.moves_are_due(kit, round, progress, admitted):
             moved = yield Work(partial(arranger.set_goals, kit, round, progress, admitted))
             if moved:
                 yield from self._poll(round, fog_m)
-        if self._scenario.power.share_bandwidth and (senders := self._willing(round, admitted)):
+        if self._scenario.power.share_bandwidth and (senders := selection.willing(round, admitted)):
             changed = yield Work(partial(arranger.set_bands, kit, round, progress, senders))
             if changed:
                 yield from self._poll(round, fog_m)
-        senders = self._schedule(round, self._willing(round, admitted))
+        senders = selection.schedule(kit, round, selection.willing(round, self._roster.present(admitted)))
         if senders:
             yield from self._train(round, senders)
 
@@ -162,36 +159,6 @@ class Aggregator(ScriptedRole):
         round.offers = roster.answers[question]
         for place, offer in round.offers.items():
             progress.ledgers[place] = offer.ledger or progress.ledgers[place]
-
-    def _admit(self, round: Round) -> list[int]:
-        """The drones that the admission policy lets in, and that could send, here or after a move."""
-        available = np.zeros(len(self._everyone), bool)
-        for place, offer in round.offers.items():
-            available[place] = offer.refusal in (None, "no_secrecy") and offer.position_m is not None
-        for place, reason in self._merger.admission.refusals(round.number, available).items():
-            if place in round.offers:
-                round.settle(place, reason)
-                available[place] = False
-        return np.flatnonzero(available).tolist()
-
-    def _willing(self, round: Round, admitted: list[int]) -> list[int]:
-        offers = ((place, round.offers.get(place)) for place in admitted)
-        return [place for place, offer in offers if offer and offer.position_m and not offer.refusal]
-
-    def _schedule(self, round: Round, willing: list[int]) -> list[int]:
-        """Set the round's duration, and leave out the drones that cannot meet it."""
-        if not willing:
-            return []
-        offers = [round.offers[place] for place in willing]
-        duration = self._kit.power_policy.choose_duration(
-            np.array([offer.earliest_s for offer in offers], float),
-            np.array([math.inf if offer.latest_s is None else offer.latest_s for offer in offers]),
-            round.deadline_s,
-        )
-        round.duration_s = float(duration.seconds)
-        for row, reason in duration.left_out.items():
-            round.settle(willing[row], reason)
-        return [place for place in willing if place not in round.outcomes]
 
     def _train(self, round: Round, senders: list[int]) -> Script[None]:
         roster, merger = self._roster, self._merger
@@ -219,11 +186,10 @@ class Aggregator(ScriptedRole):
         gradient = yield Work(partial(self._merger.mean_gradient, round, payloads, self.dropped))
         if solver is None or gradient is None:
             return
-        senders = [place for place in senders if place not in round.outcomes]
+        senders = self._roster.present(place for place in senders if place not in round.outcomes)
         norm = round.totals["gradient_norm"] = math.sqrt(np.square(gradient, dtype=float).sum())
-        if (
-            len(senders) == len(round.commitments) and not self._roster.dropouts
-        ):  # else it is not F's gradient
+        whole_fleet = len(senders) == len(round.commitments) and not self._roster.dropouts
+        if whole_fleet:
             progress.first_gradient_norm = progress.first_gradient_norm or norm
             progress.converged = solver.converged(progress.first_gradient_norm, norm)
         if progress.converged:
@@ -236,28 +202,8 @@ class Aggregator(ScriptedRole):
         yield from self._await(senders, "to upload", ("update", round.number))
 
     def _gate(self, round: Round, stage: Stage) -> dict[int, bytes]:
-        """The payloads that pass the SINR threshold. An estimated SINR never stops one."""
-        threshold_db = self._scenario.threshold_db(round.number)
-        arrivals: dict[int, Arrival] = self._roster.answers.pop((stage, round.number), {})
-        payloads = {}
-        for place in self._roster.present(sorted(arrivals)):
-            upload, sinr = arrivals[place]
-            round.on_air.append((place, stage))
-            if sinr is None:
-                bandwidth_hz = self._progress.bandwidths_hz[place]
-                sinr_db, source = self._senses.sinr_db(round, place, bandwidth_hz, self._roster.now_s)
-            else:
-                sinr_db, source = decibels(sinr), "simulated"
-            round.note(place, sinr_db=sinr_db, sinr_source=source)
-            if upload is None or (
-                source == "measured" and threshold_db is not None and sinr_db <= threshold_db
-            ):
-                round.settle(place, "lost_sinr")
-                continue
-            payloads[place] = upload.payload
-            if upload.iterations is not None:
-                round.note(place, iterations=upload.iterations)
-        return payloads
+        arrivals = self._roster.answers.pop((stage, round.number), {})
+        return selection.gate(self._kit, round, self._progress, stage, arrivals)
 
     def _close_round(self, round: Round) -> Script[None]:
         progress, drones = self._progress, self._scenario.drones
@@ -273,10 +219,15 @@ class Aggregator(ScriptedRole):
             round.settle(place, "no_fog_position")
         for place, spent in round.commitments.items():
             if ledger := progress.ledgers[place]:
-                progress.ledgers[place] = replace(ledger, owed_j=spent.computing_j + spent.radio_j)
+                progress.ledgers[place] = replace(
+                    ledger, owed_j=min(ledger.charge_j, spent.computing_j + spent.radio_j)
+                )
+        if not round.on_air and self._scenario.vehicles.source == "replay":
+            round.duration_s = self._scenario.vehicles.stale_after_s  # else time would stand still in a gap
         progress.rounds_done = round.number
         progress.time_s += round.duration_s + self._scenario.timing.interval_s
         progress.idle_rounds = 0 if round.on_air else progress.idle_rounds + 1
+        progress.stuck = self._why_stuck(round)
 
         every = self._scenario.timing.evaluate_every
         if every and round.number % every == 0:
@@ -306,6 +257,8 @@ class Aggregator(ScriptedRole):
         for place in leaving:
             hostile = admission.settings.tier(admission.trust[place]) == "hostile"
             yield roster.send(topics.TRAINER_INBOX, place, Finish(round) if hostile else result)
+        for place in roster.mismatched:
+            yield roster.send(topics.TRAINER_INBOX, place, Finish(round))
         yield from self._await(leaving, "to take the final model", (Farewell, round))
         if self._kit.simulated:
             yield Send(topics.ENDED, "", Ended())

@@ -14,9 +14,11 @@ REPLAN_AFTER_M = 10.0
 """How far an eavesdropper must move before the drones do."""
 
 
-def moves_are_due(kit: Kit, round: Round, progress: Progress) -> bool:
+def moves_are_due(kit: Kit, round: Round, progress: Progress, movable: list[int]) -> bool:
     if not (kit.scenario.placement.radius_m and round.eavesdroppers_m):
         return False
+    if set(movable).difference(progress.planned_for):
+        return True
     before, now = progress.planned_against_m, round.eavesdroppers_m
     return before is None or len(before) != len(now) or max(map(math.dist, before, now)) > REPLAN_AFTER_M
 
@@ -26,6 +28,7 @@ def set_goals(kit: Kit, round: Round, progress: Progress, movable: list[int]) ->
     places = [place for place, offer in sorted(round.offers.items()) if offer.position_m]
     survey = _survey(kit, round, places, set(movable))
     goals_m = placement.plan_goals(kit.scenario, kit.channel, survey)
+    progress.planned_for = sorted({*progress.planned_for, *movable})
     progress.planned_against_m = round.eavesdroppers_m
     moving = np.flatnonzero((goals_m != survey.positions_m).any(axis=1))
     for row in moving:

@@ -1,5 +1,6 @@
 """The fog's side of every drone's link: who is there, and whose answers are awaited."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -19,14 +20,22 @@ from aerial_fl.protocol.messages import (
 )
 from aerial_fl.protocol.sealing import Link, Unintroduced, key_name
 from aerial_fl.protocol.steps import Send, Steps
+from aerial_fl.roles.fog.round import decibels
 from aerial_fl.roles.kit import Kit
 
 
 class Arrival(NamedTuple):
     upload: Upload | None
     """None when the radio lost it."""
-    sinr: float | None
-    """None on a real link."""
+    sinr_db: float | None
+    """None on a real link that nobody measures."""
+
+
+class Measurement(NamedTuple):
+    """An SINR that the fog's real radio reported for a drone's link."""
+
+    place: int
+    sinr_db: float
 
 
 class Dropout(NamedTuple):
@@ -56,7 +65,8 @@ class Roster:
         self._kinds: tuple[type[Message], ...] = (Hello, Offer, Commitment, Failure, Farewell)
         self._kinds += () if kit.simulated else (Upload,)
         self._heard_s: dict[int, float] = {}
-        self._mismatched: set[int] = set()
+        self.mismatched: set[int] = set()
+        self._measured: dict[int, tuple[float, float]] = {}
         self._round = 0
         self._deadline_s = 0.0
 
@@ -99,7 +109,8 @@ class Roster:
                 return [Send(topics.TRAINER_INBOX, self._ids[place], link.seal(Welcome(), stranger.sender))]
             self._heard_s[place] = self.now_s
             if link.peer != known_as:
-                self._drop(place, Dropout("dead", "restarted during the round"))
+                self.awaited.pop(place, None)
+                self.dropouts.setdefault(place, Dropout("dead", "restarted during the round"))
             self._file(place, message)
         except Dropped as dropped:
             self._dropped[str(dropped)] += 1
@@ -110,9 +121,14 @@ class Roster:
             place = self._place(heard.drone.encode())
             upload = self._links[place].open(heard.payload, Upload) if heard.payload else None
             about = upload or heard
-            self._answer(place, (about.stage, about.round), Arrival(upload, heard.sinr))
+            self._answer(place, (about.stage, about.round), Arrival(upload, decibels(heard.sinr)))
         except Dropped as dropped:
             self._dropped[str(dropped)] += 1
+
+    def on_measurement(self, measurement: Measurement) -> Steps:
+        if math.isfinite(measurement.sinr_db):
+            self._measured[measurement.place] = (measurement.sinr_db, self.now_s)
+        return ()
 
     def _file(self, place: int, message: Message) -> None:
         match message:
@@ -123,14 +139,18 @@ class Roster:
             case Farewell():
                 self._answer(place, (Farewell, message.round), message)
             case Upload():
-                self._answer(place, (message.stage, message.round), Arrival(message, None))
+                sinr_db, measured_s = self._measured.get(place, (0.0, -math.inf))
+                fresh = self.now_s - measured_s <= self._kit.scenario.vehicles.stale_after_s
+                self._answer(
+                    place, (message.stage, message.round), Arrival(message, sinr_db if fresh else None)
+                )
             case Failure() if message.round == self._round:
                 self._drop(place, Dropout("error", message.traceback))
             case Hello():
                 self.unjoined.discard(place)
-                self._mismatched.discard(place)
+                self.mismatched.discard(place)
                 if message.agreement != self._kit.agreement:
-                    self._mismatched.add(place)
+                    self.mismatched.add(place)
 
     def _answer(self, place: int, question: Hashable, answer: Any) -> None:
         questions = self.awaited.get(place)
@@ -158,4 +178,4 @@ class Roster:
             return "no_key"
         if self._silent(place):
             return "dead"
-        return "mismatch" if place in self._mismatched else None
+        return "mismatch" if place in self.mismatched else None

@@ -24,6 +24,10 @@ class Progress:
     time_s: float = 0.0
     idle_rounds: int = 0
     """Rounds in a row in which no drone sent anything."""
+    stuck: str = ""
+    """Why the run cannot go on."""
+    planned_for: list[int] = field(default_factory=list)
+    """The places of the drones that the planner has been free to move."""
     planned_against_m: list[Point] | None = None
     """Where the eavesdroppers were thought to be when the goals were set."""
     first_gradient_norm: float | None = None
