@@ -32,7 +32,7 @@ class LeakScorer:
     def __init__(self, kit: Kit, run_folder: Path) -> None:
         scenario = kit.scenario
         self._kit, self._run_folder = kit, run_folder
-        self._public = scenario.data.name != "files" and not (scenario.task.function or kit._task)
+        self._public = scenario.data.name != "files" and not (scenario.task.function or kit.own_task)
         self._may_save = self._public or scenario.attack.save_private_data
         self._public_shares: dict[int, Shares] = {}
 

@@ -12,6 +12,8 @@ from typing import NamedTuple, TypeVar
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
 from aerial_fl.protocol.codec import VERSION, Dropped, decode, encode
 from aerial_fl.protocol.messages import Message
@@ -50,6 +52,11 @@ def new_key() -> bytes:
     return AESGCM.generate_key(256)
 
 
+def derive_key(key: bytes, purpose: str) -> bytes:
+    """A key for one purpose, so that no key serves two algorithms."""
+    return HKDFExpand(SHA256(), 32, f"aerial_fl {purpose}".encode()).derive(key)
+
+
 def _header(frame: bytes) -> tuple[Header, int]:
     """A frame's header, and where its body starts."""
     if len(frame) < _HEADER.size + _TAG_BYTES:
@@ -82,7 +89,7 @@ class Link:
         self.peer = ANYONE
         """The epoch of the other end, as of its latest frame."""
         self.overhead_bytes = _HEADER.size + len(self.name) + _TAG_BYTES
-        self._cipher = AESGCM(key)
+        self._cipher = AESGCM(derive_key(key, "frames"))
         self._encrypt = encrypt
         self._epoch = os.urandom(EPOCH_BYTES)
         self._address = ANYONE if broadcast else self._epoch

@@ -47,14 +47,14 @@ class Kit:
         """Whether uploads pass through the simulated radio."""
         self.channel = make_channel(scenario.channel)
         self.power_policy = power_policy or make_power_policy(scenario.power.policy)
-        self._task = task
+        self.own_task = task
         self._unpacked: tuple[bytes, Vector] | None = None
 
     @cached_property
     def learner(self) -> "Learner":
         from aerial_fl.learning.learner import Learner
 
-        return Learner(self.scenario, self._task)
+        return Learner(self.scenario, self.own_task)
 
     @cached_property
     def corrected_solver(self) -> "CorrectedSolver | None":
