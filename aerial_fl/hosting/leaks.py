@@ -96,7 +96,9 @@ class LeakScorer:
     @cached_property
     def _mean_image(self) -> Images:
         """The best guess of someone who knows the kind of data, but has read nothing."""
-        return self._kit.learner._validation.inputs.numpy().mean(axis=0, dtype=float).astype(np.float32)
+        return (
+            self._kit.learner.validation_samples.inputs.numpy().mean(axis=0, dtype=float).astype(np.float32)
+        )
 
 
 def draw(match: Match, low: float, high: float) -> bytes:

@@ -58,7 +58,7 @@ class Learner:
     @cached_property
     def engine_name(self) -> str:
         """`batched` or `reference`. The rule needs a sample, and takes it from the validation set."""
-        return "batched" if self._engine.takes(self._validation) else "reference"
+        return "batched" if self._engine.takes(self.validation_samples) else "reference"
 
     def initial_weights(self) -> Vector:
         return self.layout.initial.copy()
@@ -88,13 +88,13 @@ class Learner:
 
     def train_on_validation(self, weights: Vector, round: int) -> Vector:
         """The model that a drone would reach with the validation set as its data."""
-        (result,) = self._engine.train([self._plan(weights, self._validation, "fog batches", round)])
+        (result,) = self._engine.train([self._plan(weights, self.validation_samples, "fog batches", round)])
         if isinstance(result, Exception):
             raise result
         return result
 
     def validate(self, weights: Vector) -> Score:
-        return self._score(weights, self._validation)
+        return self._score(weights, self.validation_samples)
 
     def test(self, weights: Vector) -> Score:
         return self._score(weights, self._test)
@@ -128,7 +128,7 @@ class Learner:
         torch.set_num_threads(self._threads_before)
 
     @cached_property
-    def _validation(self) -> Samples:
+    def validation_samples(self) -> Samples:
         return self._prepare(self._load(self.task.validation_data, "validation"), "the validation set")
 
     @cached_property

@@ -20,7 +20,7 @@ class SampleFormat:
 
 def sample_format(learner: Learner) -> SampleFormat | None:
     """None unless the task gives each sample one class. Of the validation set, only its format is used."""
-    samples = learner._validation
+    samples = learner.validation_samples
     inputs, targets = samples.inputs, samples.targets
     if targets.is_floating_point() or targets.dim() != 1:
         return None
