@@ -103,6 +103,13 @@ def test_a_claimed_sample_count_buys_nothing():
     assert np.array_equal(honest.model, lying.model)
 
 
+def test_a_claimed_bad_link_buys_nothing():
+    rule, chances = resilient(4), np.array([1e-6, 1, 1, 1])
+    for round in (1, 2, 3):
+        uploads = uploads_of(honest_updates(4), round=round, success_probability=chances)
+        assert rule.aggregate(uploads, Bowl(9)).shares.tolist() == [0.25] * 4
+
+
 def test_poisoned_buffers_do_not_reach_the_model():
     updates = honest_updates(5)
     updates[:, -1] = [-1e9, 0.1, 0.2, 0.3, 0.4]

@@ -12,7 +12,6 @@ UNLIKELY = 0.01
 MAX_VALUES = 2**22
 """Of all kept updates together, since they are saved with each round."""
 MAX_BOOST = 4
-"""A drone's chance of arriving comes from the position that it reports, so it must not buy much."""
 
 
 class Memory:
@@ -21,7 +20,8 @@ class Memory:
     With nothing kept this is eq. 6 of the trust paper. Keeping updates removes most of its variance.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, fleet_size: int) -> None:
+        self._arrivals = np.zeros(fleet_size, np.int64)
         self._drones = np.zeros(0, np.int64)
         self._last_rounds = np.zeros(0, np.int64)
         self._weights = np.zeros(0)
@@ -41,6 +41,9 @@ class Memory:
         ages = (loss[:, None] ** np.arange(1, MAX_AGE + 1) > UNLIKELY).sum(axis=1)
         room = MAX_VALUES // uploads.parameter_count - len(self._drones)
         ages[np.argsort(-loss, kind="stable")[room:]] = 0
+        # The chance comes from the power and position that a drone reports. Only real losses earn a boost.
+        self._arrivals[uploads.drones] += 1
+        loss = np.clip(1 - self._arrivals[uploads.drones] / uploads.round, 0, loss)
         return ages, 1 / np.maximum(1 - loss ** (ages + 1), 1 / MAX_BOOST)
 
     def keep(self, uploads: Uploads, ages: NDArray[np.int64], weights: NDArray[np.float64]) -> None:
@@ -52,6 +55,7 @@ class Memory:
 
     def state(self) -> State:
         return {
+            "arrivals": self._arrivals.copy(),
             "kept_drones": self._drones,
             "kept_last_rounds": self._last_rounds,
             "kept_weights": self._weights,
@@ -59,5 +63,6 @@ class Memory:
         }
 
     def restore(self, state: State) -> None:
+        self._arrivals = state["arrivals"].copy()
         self._drones, self._last_rounds = state["kept_drones"], state["kept_last_rounds"]
         self._weights, self._updates = state["kept_weights"], state["kept_updates"]

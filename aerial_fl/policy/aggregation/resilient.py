@@ -36,7 +36,7 @@ class Resilient(Rule):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._screening = Screening(len(scenario.drones))
-        self._memory = Memory()
+        self._memory = Memory(len(scenario.drones))
         self._appeals = Appeals(len(scenario.drones))
         self._best: Vector = np.zeros(0)
         self._best_score = Score(np.inf, -np.inf)
