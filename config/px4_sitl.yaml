@@ -6,7 +6,10 @@ vehicles:
 fleet:
   # SITL's battery is a timer, so the charge comes from the energy model.
   charge_source: model
-  drones:  # low stations keep the climb and the landing short
+  # Low stations keep the climb and the landing short. Those beyond the fourth are drawn from the area.
+  area_m: 200
+  altitude_m: 15
+  drones:
     - position_m: [60, 20, 15]
     - position_m: [-30, 70, 18]
     - position_m: [-70, -30, 15]

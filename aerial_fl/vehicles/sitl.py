@@ -26,6 +26,8 @@ _ADVICE = "stop what uses it, or move our instances with vehicles.px4_first_inst
 _PARAMETERS = {
     "SDLOG_MODE": -1,  # no flight log, which takes 10 MB a minute
     "SDLOG_BACKEND": 0,  # the same, after PX4 1.16
+    "IMU_GYRO_RATEMAX": 200,  # the simulator's slowest step, to spare the CPU
+    "EKF2_PREDICT_US": 20_000,  # and the estimator's
     "MPC_Z_V_AUTO_DN": 3,  # descend as fast as it climbs
     "MPC_Z_VEL_MAX_DN": 3,
     "MPC_LAND_ALT1": 5,  # and slow down late
@@ -34,13 +36,14 @@ _PARAMETERS = {
 }
 
 # PX4 takes this script from PATH in place of its own, which starts five links and 1000 messages a second.
+# At 1000 bytes a second a link's thread wakes least often.
 _LINKS = """\
-mavlink start -x -u {api_port} -o {own_port} -r 40000 -m custom
+mavlink start -x -u {api_port} -o {own_port} -r 1000 -m custom
 mavlink stream -u {api_port} -s GLOBAL_POSITION_INT -r 10
 for stream in EXTENDED_SYS_STATE HOME_POSITION BATTERY_STATUS; do
-    mavlink stream -u {api_port} -s $stream -r 2
+    mavlink stream -u {api_port} -s $stream -r 1
 done
-mavlink start -x -u {ground_port} -r 4000 -m minimal
+mavlink start -x -u {ground_port} -r 1000 -m minimal
 """
 
 # Our end of the pipe on stdin closes however we die, even by SIGKILL. The watcher then ends PX4 and its

@@ -1,11 +1,13 @@
+from importlib import import_module
+
 import pytest
 from click.testing import CliRunner
 from fake_autopilot import DECLARED, udp_socket
 
-from aerial_fl.cli import doctor as module
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.storage.keys import provision, revoke
 
+module = import_module("aerial_fl.cli.doctor")  # the package gives this name to the command
 _import_error = module._import_error
 
 

@@ -2,7 +2,8 @@ import math
 import os
 
 import pytest
-from fake_autopilot import ORIGIN, eventually, near, scenario_with
+from fake_autopilot import ORIGIN, eventually, near, repeating, scenario_with
+from swarms import cli, outcomes, records, saved
 
 from aerial_fl.scenario.vehicles import VehicleLink
 
@@ -20,9 +21,7 @@ NAMESPACE = f"/uav_{os.getpid()}"
 
 
 @pytest.fixture
-def node(monkeypatch):
-    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")
+def node():
     context = rclpy.Context()
     rclpy.init(context=context)
     node = rclpy.create_node("vehicle", namespace=NAMESPACE, context=context)
@@ -78,3 +77,42 @@ def test_silent_topics_are_named_and_the_emptiest_battery_counts(node):
         battery = BatteryState(location=location, percentage=share)
         publish_until(node, "battery", battery, lambda: source.read(0).charge_share == emptiest)  # noqa: B023
     assert source.read(0).settled
+
+
+def test_a_run_takes_a_drone_and_the_fog_from_topics_and_names_a_silent_one(node, tmp_path):
+    heard = {"position_topic": f"{NAMESPACE}/fix", "battery_topic": f"{NAMESPACE}/battery"}
+    scenario = scenario_with(
+        "ros",
+        2,
+        rounds=2,
+        task__model="logistic",
+        data__samples_per_drone=40,
+        vehicles__wait_s=10,
+        fleet__drones=[
+            {"vehicle": heard, "charge_source": "telemetry"},
+            {"vehicle": {"position_topic": "/mute"}},
+        ],
+        fog__vehicle={
+            "position_topic": f"{NAMESPACE}/odom",
+            "position_type": "Odometry",
+            "local_origin_m": [5, 6, 7],
+        },
+    )
+    messages = {
+        "fix": NavSatFix(latitude=ORIGIN[0], longitude=ORIGIN[1], altitude=ORIGIN[2] + 60),
+        "battery": BatteryState(percentage=0.5),
+        "odom": Odometry(),
+    }
+    messages["fix"].status.status = NavSatStatus.STATUS_FIX
+    outputs = [
+        (node.create_publisher(type(m), topic, qos_profile_sensor_data), m) for topic, m in messages.items()
+    ]
+    with repeating(lambda: [publisher.publish(message) for publisher, message in outputs], every_s=0.1):
+        done = cli("run", saved(scenario, tmp_path), "--out", tmp_path / "run")
+    assert done.returncode == 0, done.stderr
+    last = records(tmp_path / "run")[-1]
+    flying, silent = last["drones"]
+    assert (outcomes(last), last["fog_m"]) == (["aggregated", "no_position"], [5, 6, 7])
+    assert (flying["position_m"], flying["battery_j"]) == (pytest.approx([0, 0, 60], abs=1e-3), 150_000)
+    assert silent["position_m"] is None
+    assert "/mute" in str(silent)
