@@ -11,7 +11,8 @@
       <transport_descriptor>
         <transport_id>wifi</transport_id>
         <type>UDPv4</type>
-        <!-- A longer datagram is cut into IP fragments, and is lost with any one of them. -->
+        <!-- A longer datagram is cut into IP fragments, and is lost with any one of them.
+             Keep this 200 above the scenario's link.packet_bytes, or DDS cuts each chunk in two. -->
         <maxMessageSize>1400</maxMessageSize>
         <!-- So many ROS 2 processes are looked for at each address below. -->
         <maxInitialPeersRange>16</maxInitialPeersRange>

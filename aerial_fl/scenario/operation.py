@@ -22,10 +22,10 @@ class LinkSettings(Section):
     compression: Literal["none", "int8", "top_k"] = Field("none", description="How updates are compressed.")
     top_k_share: float = Field(0.05, gt=0, le=1, description="`top_k`: share of the values that is sent.")
     packet_bytes: int = Field(
-        1280,
+        1200,
         ge=256,
         le=64_000,
-        description="Real links: size of a chunk; keep it 120 below the network's MTU.",
+        description="Real links: size of a chunk; keep it 300 below the network's MTU.",
     )
     window_packets: int = Field(
         64, ge=2, le=1024, description="Real links: chunks under way at once; raise it for long round trips."
