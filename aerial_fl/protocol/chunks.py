@@ -4,11 +4,15 @@ A frame can be authenticated only once it is whole, so each packet has a tag of 
 forged chunk would spoil a model, and forged receipts would make the sender skip what never arrived.
 """
 
-import hmac
 import struct
 from typing import NamedTuple
 
+from cryptography.hazmat.primitives.constant_time import bytes_eq
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
+
 from aerial_fl.protocol.codec import VERSION, Dropped
+from aerial_fl.protocol.sealing import derive_key
 
 ID_BYTES = 8
 NOBODY = bytes(ID_BYTES)
@@ -56,12 +60,11 @@ class Receipt(NamedTuple):
 
 
 class TopicKey:
-    """Tags one topic's packets, under a key derived from the one that seals its frames."""
+    """Tags one topic's packets, under a key derived from the one that its two ends share."""
 
     def __init__(self, key: bytes, topic: str) -> None:
-        secret = hmac.digest(key, b"chunks of " + topic.encode(), "sha256")
-        self.id = hmac.digest(key, b"key id of " + topic.encode(), "sha256")[:ID_BYTES]
-        self._keyed = hmac.new(secret, digestmod="sha256")
+        self.id = derive_key(key, f"key id of {topic}")[:ID_BYTES]
+        self._keyed = HMAC(derive_key(key, f"packets of {topic}"), SHA256())
 
     def pack_chunk(self, chunk: Chunk) -> bytes:
         return self._tagged(_CHUNK.pack(VERSION, b"C", self.id, *chunk[:-1]) + chunk.data)
@@ -83,7 +86,7 @@ class TopicKey:
     def _tag(self, body: bytes | memoryview) -> bytes:
         keyed = self._keyed.copy()
         keyed.update(body)
-        return keyed.digest()[:_TAG_BYTES]
+        return keyed.finalize()[:_TAG_BYTES]
 
     def _tagged(self, body: bytes) -> bytes:
         return body + self._tag(body)
@@ -92,7 +95,7 @@ class TopicKey:
         if len(packet) < header.size + _TAG_BYTES or packet[1:2] != kind:
             raise Dropped("malformed")
         body = memoryview(packet)[:-_TAG_BYTES]
-        if not hmac.compare_digest(self._tag(body), packet[-_TAG_BYTES:]):
+        if not bytes_eq(self._tag(body), bytes(packet[-_TAG_BYTES:])):
             raise Dropped("forged")
         return body
 

@@ -33,6 +33,9 @@ class _Held(NamedTuple):
 
 
 class Sender:
+    stream: bytes
+    _receiver: bytes
+
     def __init__(self, key: TopicKey, reply_to: bytes, pace: Pace, keep_s: float) -> None:
         """A message is given up once it has waited `keep_s` for a silent receiver."""
         self.key = key

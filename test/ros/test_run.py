@@ -116,7 +116,7 @@ def test_a_swarm_shows_itself_on_typed_topics_and_ctrl_c_leaves_no_process(tmp_p
 
 
 def test_a_killed_fog_fails_the_run_and_resuming_gives_the_unbroken_model(tmp_path):
-    scenario = tiny({"rounds": 40, "fleet.count": 2})
+    scenario = tiny({"rounds": 40, "fleet.count": 2, "link.compression": "top_k"})
     arguments = ("run", saved(scenario, tmp_path), "--out", tmp_path / "run")
     with start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as launcher:
         wait_until(lambda: records(tmp_path / "run"))
