@@ -7,6 +7,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import try_shutdown
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 FRAME = "map"
@@ -41,14 +42,13 @@ class Graph:
     def parameters(self, namespace: str, name: str) -> dict[str, Any]:
         """The parameters that were given for this node, apart from ROS's own."""
         node = self.node(namespace, name, automatically_declare_parameters_from_overrides=True)
-        given = node.get_parameters_by_prefix("")
+        keys = [key for key in node.get_parameters_by_prefix("") if not key.startswith(_PARAMETERS_OF_ROS)]
+        given = {key: _plain(node.get_parameter(key).value) for key in keys}
         node.destroy_node()
-        return {
-            key: _plain(found.value) for key, found in given.items() if not key.startswith(_PARAMETERS_OF_ROS)
-        }
+        return given
 
     def close(self) -> None:
-        rclpy.try_shutdown()
+        try_shutdown()
 
 
 def _bare_node(name: str, *, start_parameter_services: bool = False, **options: Any) -> Node:

@@ -6,11 +6,12 @@ import subprocess
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown, TimerAction
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 from launch_ros.substitutions import ExecutableInPackage
 
 from aerial_fl.ros.processes import STOP_GRACE_S, Process, Swarm
-from launch import LaunchContext, LaunchDescription
 
 _ARGUMENTS = {
     "scenario": (None, "A preset, or the path of a YAML file."),
