@@ -38,7 +38,7 @@ Table = Iterable[list[str]]
 class Result:
     round_s: float
     accuracy: float
-    peak_gb: float
+    peak_gb: float = 0.0
     training_s: float = 0.0
     sealing_s: float = 0.0
 
@@ -48,17 +48,14 @@ class Result:
 
 def run(command: list[str], folder: Path) -> Result:
     """Run a command that takes `folder` as its last argument and leaves result.json there."""
+    environment = os.environ | {"PYTHONPATH": IMPORT_PATH}
     with (folder / "log").open("w") as log:
-        process = subprocess.Popen(
-            [*command, str(folder)], stdout=log, stderr=log, env=os.environ | {"PYTHONPATH": IMPORT_PATH}
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        process = subprocess.run([*command, str(folder)], stdout=log, stderr=log, env=environment)
+    if process.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{(folder / 'log').read_text()[-3000:]}")
     result = json.loads((folder / "result.json").read_text())
     (folder / "result.json").unlink()
-    medians = {key: statistics.median(values) for key, values in result.items() if key != "accuracy"}
-    return Result(accuracy=result["accuracy"], peak_gb=usage.ru_maxrss * 1024 / 1e9, **medians)
+    return Result(**{k: statistics.median(v) if isinstance(v, list) else v for k, v in result.items()})
 
 
 def ours(scenario: Scenario) -> Result:

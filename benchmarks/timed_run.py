@@ -39,7 +39,10 @@ def main(folder: Path) -> None:
     clock(Link, "open", "sealing_s")
     run = simulate(folder / "scenario.yaml", folder / "run", on_round=on_round)
     times = {key: [times[key] for times in rounds[1:]] for key in rounds[0]}
-    (folder / "result.json").write_text(json.dumps(times | {"accuracy": run.summary["test_accuracy"]}))
+    # Unlike getrusage's, this peak owes nothing to the process that started this one.
+    peak_kib = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    figures = {"accuracy": run.summary["test_accuracy"], "peak_gb": peak_kib * 1024 / 1e9}
+    (folder / "result.json").write_text(json.dumps(times | figures))
 
 
 if __name__ == "__main__":
