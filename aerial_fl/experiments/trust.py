@@ -21,7 +21,7 @@ CURVES: dict[str, Changes] = {
 
 def reproduce(out: Path, quick: bool) -> None:
     """Write trust_fig2.png and .csv, and the same for Fig. 3, into `out`."""
-    runs = plan(SEEDS[:2], {**QUICK, "rounds": 40}) if quick else plan(SEEDS, {})
+    runs = plan(SEEDS[:3], {**QUICK, "rounds": 40}) if quick else plan(SEEDS, {})
     draw(measure_all(runs, out), out)
 
 

@@ -60,7 +60,9 @@ class Faults:
         """Eq. 3 of the trust paper, or a size that is unrelated to the score."""
         if self._settings.strength is None and drone.trust < 1:  # eq. 3 would give a perfect score no drift
             return (1 - drone.trust) / 10
-        return stream(self._seed, "drift", drone.id).uniform(0, self._settings.strength or DEFAULT_STRENGTHS["drift"])
+        return stream(self._seed, "drift", drone.id).uniform(
+            0, self._settings.strength or DEFAULT_STRENGTHS["drift"]
+        )
 
     def _poison(self, drone: Drone, round: int, honest: Vector) -> Vector:
         """(d,) The attacker's update, from the (k, d) honest ones that it knows."""

@@ -55,7 +55,7 @@ class FaultSettings(Section):
     strength: Annotated[float, Field(gt=0, le=1e6)] | None = Field(
         None,
         description="Its size; by default `sign_flip` 4, `noise` 1, `scale` 30, `alie` 1.5, `ipm` 10. "
-        "With it, each drone's `drift` is drawn between 0 and this, whatever its score.",
+        "`drift` follows the score; with this, or a score of 1, it is drawn from 0 to this (0.05).",
     )
     claimed_samples_factor: float = Field(
         1, ge=1, le=1e6, description="Faulty drones overstate their sample count by this factor."
