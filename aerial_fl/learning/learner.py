@@ -52,7 +52,8 @@ class Learner:
         self._has_batch_norm = any(isinstance(m, nn.modules.batchnorm._BatchNorm) for m in model.modules())
         self._classes = 0
         self._workers = Workers(1 if self.device.type == "cuda" else settings.cores or joblib.cpu_count())
-        reference = ReferenceEngine(Replicas(self.layout), self.task.loss, settings, self._workers)
+        self._replicas = Replicas(self.layout)
+        reference = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
         self._engine = BatchedEngine(self.layout, self.task.loss, settings, self._workers, reference)
 
     @cached_property
@@ -113,8 +114,10 @@ class Learner:
 
     def export(self, weights: Vector) -> bytes:
         """The whole state dict as safetensors. A tied tensor is stored under each of its names."""
-        state = self.module(weights).state_dict()
-        return safetensors.torch.save({name: v.cpu().contiguous().clone() for name, v in state.items()})
+        use_one_thread()
+        with self._replicas.borrow(weights) as module:
+            state = module.state_dict()
+            return safetensors.torch.save({name: v.cpu().contiguous().clone() for name, v in state.items()})
 
     def module(self, weights: Vector) -> nn.Module:
         """A new module with these weights, on `device` and in evaluation mode."""

@@ -1,4 +1,4 @@
-"""Runs roles as nodes: one executor thread for messages, and one worker thread for jobs."""
+"""Runs roles as nodes: one thread for messages, and one worker thread for jobs."""
 
 import queue
 import threading
@@ -6,12 +6,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 
 from aerial_fl.protocol.codec import Dropped
@@ -25,6 +25,7 @@ from aerial_fl.scenario.drones import safe_name
 
 TICK_S = 0.2
 FLUSH_S = 5.0
+_CALLBACKS_A_TICK = 1000
 _LONGEST_TICK_S = 2.0
 """A process that was itself held up does not take its peers for silent."""
 
@@ -90,12 +91,12 @@ class RosHost:
             watcher(message)
 
     def submit(self, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        """Run `work` on the worker, and then `then` on the executor. An error in either ends `spin`."""
+        """Run `work` on the worker, and then `then` on this thread. An error in either ends `spin`."""
         future: Future[Any] = Future()
 
         def hand_back(_: Future[Any]) -> None:
             self._finished.put(lambda: then(future.result()))
-            self._wake.trigger()
+            self._wire.wake()
 
         future.add_done_callback(hand_back)
         self._unfinished += 1
@@ -106,16 +107,13 @@ class RosHost:
 
     def spin(self, done: Callable[[], bool]) -> None:
         """Run until `done`, and until the last jobs have finished and the last messages have left."""
-        first = self.seats[0].node
-        self._wake = first.create_guard_condition(self._collect)
-        first.create_timer(TICK_S, self._tick)
         threading.Thread(target=self._work, name="worker", daemon=True).start()
         self._tick()
         while not done() or self._unfinished:
-            self._executor.spin_once()
+            self._turn()
         leave_by_s = time.monotonic() + FLUSH_S
         while time.monotonic() < leave_by_s and not self._wire.flushed():
-            self._executor.spin_once(0.02)
+            self._turn()
 
     @contextmanager
     def quiet_after(self) -> Iterator[None]:
@@ -134,6 +132,21 @@ class RosHost:
                 future.set_exception(error)
             del work, future
             self._jobs.task_done()
+
+    def _turn(self) -> None:
+        self._wire.wait(self._ticked_s + TICK_S - time.monotonic())
+        self._collect()
+        if time.monotonic() >= self._ticked_s + TICK_S:
+            self._serve_the_rest()
+            self._tick()
+
+    def _serve_the_rest(self) -> None:
+        """The user's topics and the parameter services, which can wait for a tick."""
+        with suppress(TimeoutException):
+            for _ in range(_CALLBACKS_A_TICK):
+                callback, *_ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+                callback()
+                callback.result()  # raises what the callback raised
 
     def _collect(self) -> None:
         while not self._finished.empty():

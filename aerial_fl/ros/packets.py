@@ -7,8 +7,11 @@ publisher.
 
 import struct
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
@@ -37,8 +40,29 @@ class Outlet:
 class Inlets:
     """A process's subscriptions."""
 
-    def __init__(self) -> None:
+    def __init__(self, home: Node) -> None:
+        self._home = home
         self._all: list[tuple[Subscription, OnPacket]] = []
+        self._wait_set: Any = None
+        self._alarm = GuardCondition(None, None, context=home.context)
+
+    def wake(self) -> None:
+        """End the `wait` that is under way, or else the next. Any thread may call this."""
+        self._alarm.trigger()
+
+    def wait(self, timeout_s: float) -> None:
+        """Take packets as soon as some come. An executor does that too, but rebuilds its wait set every turn."""
+        if self._wait_set is None:
+            self._wait_set = rclpy_implementation.WaitSet(
+                len(self._all), 1, 0, 0, 0, 0, self._home.context.handle
+            )
+        self._wait_set.clear_entities()
+        self._wait_set.add_guard_condition(self._alarm.handle)
+        for subscription, _ in self._all:
+            self._wait_set.add_subscription(subscription.handle)
+        self._wait_set.wait(max(0, int(timeout_s * 1e9)))
+        if self._wait_set.get_ready_entities("subscription"):
+            self._take_the_rest()
 
     def subscribe(self, node: Node, name: str, on_packet: OnPacket) -> None:
         def on_first(serialized: bytes) -> None:
@@ -50,6 +74,7 @@ class Inlets:
             UInt8MultiArray, name, on_first, _qos(), event_callbacks=no_events, raw=True
         )
         self._all.append((subscription, on_packet))
+        self._wait_set = None
 
     def _take_the_rest(self) -> None:
         """A flood on one topic holds up neither the others nor the executor's timers."""

@@ -52,7 +52,8 @@ class Wire:
         self._lanes: dict[tuple[Node, str], _Lane] = {}
         self._streams: dict[bytes, _Lane] = {}
         self._reply_outlets: dict[bytes, Outlet] = {}
-        self._inlets = Inlets()
+        self._inlets = Inlets(home)
+        self.wake = self._inlets.wake
         self._inlets.subscribe(home, self._receipts_topic(self._address), self._on_receipt)
         self._hurry = home.create_timer(pace.first_probe_s, self._probe)
 
@@ -76,6 +77,14 @@ class Wire:
             lane = _Lane(sender, Outlet(node, f"{self._namespace}/{name}"), fleeting)
             self._lanes[node, name] = self._streams[sender.stream] = lane
         self._publish(lane, lane.sender.send(data, time.monotonic()))
+
+    def wait(self, timeout_s: float) -> None:
+        """Do the wire's work without an executor, until packets have come or `wake` is called."""
+        hurried = not self._hurry.is_canceled()
+        self._inlets.wait(min(timeout_s, self._pace.first_probe_s) if hurried else timeout_s)
+        if hurried and self._hurry.is_ready():
+            self._hurry.reset()
+            self._probe()
 
     def tick(self) -> None:
         """Call it a few times a second."""
