@@ -51,7 +51,7 @@ class Inlets:
         self._alarm.trigger()
 
     def wait(self, timeout_s: float) -> None:
-        """Take packets as soon as some come. An executor does that too, but rebuilds its wait set every turn."""
+        """Take packets as soon as some come. An executor would rebuild its wait set every turn."""
         if self._wait_set is None:
             self._wait_set = rclpy_implementation.WaitSet(
                 len(self._all), 1, 0, 0, 0, 0, self._home.context.handle

@@ -30,7 +30,8 @@ pytestmark = pytest.mark.timeout(600)
 
 PAIR = {"fleet.count": 2, "rounds": 4, "eavesdroppers.positions_m": [[40, 30, 50]]}
 """The eavesdropper is right under alpha."""
-DEFAULT = tiny(PAIR)
+DEFAULT = tiny(PAIR | {"rounds": 60})
+"""Long enough for the outsider to discover every publisher."""
 OPEN = tiny(
     PAIR
     | {

@@ -38,4 +38,7 @@ def _estimate(uploads: Uploads) -> NDArray[np.float64]:
     natural = np.where(np.abs(middle) > SHARP * spread, 0, middle)
     shared = np.clip(0, *np.quantile(natural, [0.25, 0.75]))
     drifts = middle - shared
-    return np.where((np.abs(drifts) > spread) & (np.abs(drifts) < MAX_DRIFT), drifts, 0)
+    noise = (
+        spread if len(large) >= MAX_PROBES else SHARP * spread
+    )  # a tiny model's training moves most weights
+    return np.where((np.abs(drifts) > noise) & (np.abs(drifts) < MAX_DRIFT), drifts, 0)
