@@ -100,7 +100,8 @@ class DroneNodes:
         content = self._host.kit.learner.export(model.weights)
         with writing(self._model_file):
             self._model_file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._model_file, content)
+        # Simulated drones share one disk, and a resumed run sends them the model again.
+        write_atomically(self._model_file, content, durable=not self._host.kit.simulated)
         digest = hashlib.sha256(content).hexdigest()
         return String(
             data=json.dumps({"path": str(self._model_file), "round": model.rounds_trained, "sha256": digest})

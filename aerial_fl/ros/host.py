@@ -1,5 +1,6 @@
 """Runs roles as nodes: one thread for messages, and one worker thread for jobs."""
 
+import gc
 import queue
 import threading
 import time
@@ -107,6 +108,7 @@ class RosHost:
 
     def spin(self, done: Callable[[], bool]) -> None:
         """Run until `done`, and until the last jobs have finished and the last messages have left."""
+        gc.freeze()  # else each full collection walks through torch
         threading.Thread(target=self._work, name="worker", daemon=True).start()
         self._tick()
         while not done() or self._unfinished:
