@@ -7,7 +7,7 @@ from functools import cached_property
 
 import joblib
 import numpy as np
-import safetensors.torch
+import safetensors.numpy
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -117,7 +117,7 @@ class Learner:
         use_one_thread()
         with self._replicas.borrow(weights) as module:
             state = module.state_dict()
-            return safetensors.torch.save({name: v.cpu().contiguous().clone() for name, v in state.items()})
+            return safetensors.numpy.save({name: v.cpu().contiguous().numpy() for name, v in state.items()})
 
     def module(self, weights: Vector) -> nn.Module:
         """A new module with these weights, on `device` and in evaluation mode."""

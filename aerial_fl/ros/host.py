@@ -63,6 +63,8 @@ class RosHost:
     def seat(self, node: Node, *roles: Role) -> Seat:
         refused: Counter[str] = Counter()
         seat = Seat(node, list(roles), refused)
+        if list(node.services) or list(node.subscriptions):  # the wire's own need no executor
+            self._executor.add_node(node)
         if not self.seats:
             timing = self.kit.scenario.timing
             pace = LOOPBACK if self.kit.simulated else radio_pace(self.kit.scenario.link)
@@ -79,7 +81,6 @@ class RosHost:
                 else:
                     opener = partial(self._open, seat, topic, self._link(topic, owner), handle)
                     self._wire.listen(node, _name(topic, owner), [self._keys[topic.scope]], opener, refused)
-        self._executor.add_node(node)
         self.seats.append(seat)
         return seat
 
@@ -139,7 +140,8 @@ class RosHost:
         self._wire.wait(self._ticked_s + TICK_S - time.monotonic())
         self._collect()
         if time.monotonic() >= self._ticked_s + TICK_S:
-            self._serve_the_rest()
+            if self._executor.get_nodes():
+                self._serve_the_rest()
             self._tick()
 
     def _serve_the_rest(self) -> None:
