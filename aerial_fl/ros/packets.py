@@ -1,8 +1,7 @@
 """Packets as `UInt8MultiArray` messages on best-effort topics.
 
-A model is tens of thousands of packets, so they are never made into Python messages, and one turn of the
-executor, which costs ten packets' time, takes all that wait. No subscriber, however slow, can hold up a
-publisher.
+A model is tens of thousands of packets, so they are never made into Python messages, and are taken without an
+executor, one turn of which costs ten packets' time. No subscriber, however slow, can hold up a publisher.
 """
 
 import struct
@@ -28,7 +27,7 @@ OnPacket = Callable[[memoryview], None]
 
 class Outlet:
     def __init__(self, node: Node, name: str) -> None:
-        # Each event handler would slow every turn of the executor.
+        # Each event handler would slow every turn of an executor that serves this node.
         no_events = PublisherEventCallbacks(use_default_callbacks=False)
         self._publisher = node.create_publisher(UInt8MultiArray, name, _qos(), event_callbacks=no_events)
 
@@ -62,22 +61,24 @@ class Inlets:
             self._wait_set.add_subscription(subscription.handle)
         self._wait_set.wait(max(0, int(timeout_s * 1e9)))
         if self._wait_set.get_ready_entities("subscription"):
-            self._take_the_rest()
+            self._take()
 
     def subscribe(self, node: Node, name: str, on_packet: OnPacket) -> None:
-        def on_first(serialized: bytes) -> None:
-            on_packet(_data(serialized))
-            self._take_the_rest()
-
+        """An executor that serves the node's other topics may take a packet too, and then hands it on."""
         no_events = SubscriptionEventCallbacks(use_default_callbacks=False)
         subscription = node.create_subscription(
-            UInt8MultiArray, name, on_first, _qos(), event_callbacks=no_events, raw=True
+            UInt8MultiArray,
+            name,
+            lambda serialized: on_packet(_data(serialized)),
+            _qos(),
+            event_callbacks=no_events,
+            raw=True,
         )
         self._all.append((subscription, on_packet))
         self._wait_set = None
 
-    def _take_the_rest(self) -> None:
-        """A flood on one topic holds up neither the others nor the executor's timers."""
+    def _take(self) -> None:
+        """A flood on one topic holds up neither the others nor the host's ticks."""
         for _ in range(_SWEEPS):
             found = False
             for subscription, on_packet in self._all:

@@ -5,6 +5,7 @@ Messages travel as chunks on their topic. Receipts come back on one hidden topic
 """
 
 import hashlib
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -38,7 +39,7 @@ class _Lane(NamedTuple):
 
 
 class Wire:
-    """One process's publishers and subscriptions. Use it from the executor's thread only."""
+    """One process's publishers and subscriptions. Only `wake` may be called from another thread."""
 
     def __init__(self, home: Node, namespace: str, pace: Pace, keep_s: float, dropped: Counter[str]) -> None:
         """Topics are named relative to `namespace`. `home` takes the receipts, and `dropped` counts bad ones.
@@ -55,7 +56,7 @@ class Wire:
         self._inlets = Inlets(home)
         self.wake = self._inlets.wake
         self._inlets.subscribe(home, self._receipts_topic(self._address), self._on_receipt)
-        self._hurry = home.create_timer(pace.first_probe_s, self._probe)
+        self._probe_at_s = math.inf
 
     def listen(
         self, node: Node, name: str, keys: Iterable[bytes], receive: Receive, dropped: Counter[str]
@@ -79,11 +80,10 @@ class Wire:
         self._publish(lane, lane.sender.send(data, time.monotonic()))
 
     def wait(self, timeout_s: float) -> None:
-        """Do the wire's work without an executor, until packets have come or `wake` is called."""
-        hurried = not self._hurry.is_canceled()
-        self._inlets.wait(min(timeout_s, self._pace.first_probe_s) if hurried else timeout_s)
-        if hurried and self._hurry.is_ready():
-            self._hurry.reset()
+        """Do the wire's work until packets have come, `wake` is called or the time is up."""
+        self._inlets.wait(min(timeout_s, self._probe_at_s - time.monotonic()))
+        if (now_s := time.monotonic()) >= self._probe_at_s:
+            self._probe_at_s = now_s + self._pace.first_probe_s
             self._probe()
 
     def tick(self) -> None:
@@ -126,8 +126,8 @@ class Wire:
 
     def _publish(self, lane: _Lane, packets: list[bytes]) -> None:
         lane.outlet.publish(packets)
-        if packets and not (lane.fleeting or lane.sender.unanswered) and self._hurry.is_canceled():
-            self._hurry.reset()
+        if packets and not (lane.fleeting or lane.sender.unanswered):
+            self._probe_at_s = min(self._probe_at_s, time.monotonic() + self._pace.first_probe_s)
 
     def _probe(self) -> None:
         now_s = time.monotonic()
@@ -136,9 +136,9 @@ class Wire:
         self._rest()
 
     def _rest(self) -> None:
-        """The quick timer runs only while a prompt answer is likely, so an idle process sleeps."""
+        """Probes come between ticks only while a prompt answer is likely, so an idle process sleeps."""
         if all(lane.sender.done or lane.sender.unanswered for lane in self._lanes.values()):
-            self._hurry.cancel()
+            self._probe_at_s = math.inf
 
     def _receipts_topic(self, address: bytes) -> str:
         return f"{self._namespace}/_receipts/to_{address.hex()}"

@@ -31,6 +31,7 @@ class Network:
         rclpy.init(context=self.context, args=[])
         self.executor = SingleThreadedExecutor(context=self.context)
         self.dropped = Counter()
+        self.wires = {}
 
     def node(self, name):
         node = rclpy.create_node(name, namespace="/wire_test", context=self.context)
@@ -38,10 +39,12 @@ class Network:
         return node
 
     def wire(self, name, pace=LOOPBACK):
+        """The fog's is served by an executor too, as in a run."""
         node = self.node(name)
-        wire = Wire(node, "/wire_test", pace, 600, self.dropped)
-        node.create_timer(0.05, wire.tick)
-        return node, wire
+        if name != "fog":
+            self.executor.remove_node(node)
+        self.wires[node] = Wire(node, "/wire_test", pace, 600, self.dropped)
+        return node, self.wires[node]
 
     def fog(self):
         (node, wire), got = self.wire("fog"), []
@@ -49,6 +52,7 @@ class Network:
         return node, got
 
     def remove(self, node):
+        self.wires.pop(node, None)
         self.executor.remove_node(node)
         node.destroy_node()
 
@@ -56,14 +60,17 @@ class Network:
         deadline_s = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline_s, "waited in vain"
-            self.executor.spin_once(0.05)
+            self.executor.spin_once(0)
+            for wire in self.wires.values():
+                wire.wait(0.002)
+                wire.tick()
 
 
 @pytest.fixture
 def network():
     network = Network()
     yield network
-    for node in network.executor.get_nodes():
+    for node in {*network.executor.get_nodes(), *network.wires}:
         network.remove(node)
     rclpy.shutdown(context=network.context)
 
