@@ -1,9 +1,11 @@
 """Key files: the fog's, with every drone's key, and one a drone, with only its own."""
 
+import fcntl
 import os
 import shutil
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -46,24 +48,26 @@ def read_drone_key(folder: Path, drone_id: str) -> bytes:
 def provision(folder: Path, drone_ids: Iterable[str], *, renew: Iterable[str] = ()) -> list[str]:
     """Give a key to each new drone, and to those in `renew`. Returns their ids."""
     _make_private(folder)
-    ring = _read(folder / FOG_FILE) if (folder / FOG_FILE).exists() else _KeyFile(keys={})
-    renewed, known = set(renew), {*ring.keys, *ring.revoked}
-    made = [drone_id for drone_id in drone_ids if drone_id in renewed or drone_id not in known]
-    for drone_id in made:
-        ring.keys[drone_id] = new_key().hex()
-        _write(folder / drone_file(drone_id), _KeyFile(keys={drone_id: ring.keys[drone_id]}))
-    ring.revoked = [drone_id for drone_id in ring.revoked if drone_id not in ring.keys]
-    _write(folder / FOG_FILE, ring)
+    with _one_writer(folder):
+        ring = _read(folder / FOG_FILE) if (folder / FOG_FILE).exists() else _KeyFile(keys={})
+        renewed, known = set(renew), {*ring.keys, *ring.revoked}
+        made = [drone_id for drone_id in drone_ids if drone_id in renewed or drone_id not in known]
+        for drone_id in made:
+            ring.keys[drone_id] = new_key().hex()
+            _write(folder / drone_file(drone_id), _KeyFile(keys={drone_id: ring.keys[drone_id]}))
+        ring.revoked = [drone_id for drone_id in ring.revoked if drone_id not in ring.keys]
+        _write(folder / FOG_FILE, ring)
     return made
 
 
 def revoke(folder: Path, drone_id: str) -> None:
-    ring = _read(folder / FOG_FILE)
-    if ring.keys.pop(drone_id, None) is None:
-        raise InputError(f"{folder / FOG_FILE} holds no key for {drone_id!r}")
-    ring.revoked.append(drone_id)
-    _write(folder / FOG_FILE, ring)
-    (folder / drone_file(drone_id)).unlink(missing_ok=True)
+    with _one_writer(folder):
+        ring = _read(folder / FOG_FILE)
+        if ring.keys.pop(drone_id, None) is None:
+            raise InputError(f"{folder / FOG_FILE} holds no key for {drone_id!r}")
+        ring.revoked.append(drone_id)
+        _write(folder / FOG_FILE, ring)
+        (folder / drone_file(drone_id)).unlink(missing_ok=True)
 
 
 def state_folder(run_id: str) -> Path:
@@ -88,6 +92,20 @@ def _make_private(folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if folder.stat().st_mode & 0o022:
         raise InputError(f"other users can write to {folder}; keep keys in a folder of their own (chmod 700)")
+
+
+@contextmanager
+def _one_writer(folder: Path) -> Iterator[None]:
+    """Wait for any other command that is changing these keys, which could else undo a revocation."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}; `aerial-fl keys create` makes keys") from None
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _read(path: Path) -> _KeyFile:

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -11,7 +13,7 @@ from wiretap import spellings, tapped
 from aerial_fl.cli.keys import keys as command
 from aerial_fl.errors import InputError
 from aerial_fl.simulation import single
-from aerial_fl.storage.keys import FOG_FILE, read_drone_key, read_keys
+from aerial_fl.storage.keys import FOG_FILE, read_drone_key, read_keys, revoke
 
 
 def keys(*arguments):
@@ -66,6 +68,13 @@ def test_a_revoked_drone_stays_revoked_until_it_is_renewed(folder):
     keys("create", "demo", folder, "--renew", "bravo")
     after = read_keys(folder / FOG_FILE)
     assert [name for name in before if before[name] != after[name]] == ["bravo"]
+
+
+def test_revocations_at_the_same_time_all_hold(folder):
+    spared, *others = read_keys(folder / FOG_FILE)
+    with ThreadPoolExecutor(len(others)) as pool:
+        list(pool.map(partial(revoke, folder), others))
+    assert list(read_keys(folder / FOG_FILE)) == [spared]
 
 
 def test_a_revoked_drone_that_kept_its_key_is_sent_nothing_and_not_heard(folder, tmp_path, monkeypatch):
