@@ -33,7 +33,7 @@ def sweep(
 
     After an interruption, the same command goes on where it stopped.
     """
-    from aerial_fl.analysis.grid import Grid, parse_seeds, parse_varied
+    from aerial_fl.scenario.grid import Grid, parse_seeds, parse_varied
     from aerial_fl.scenario.loading import parse_overrides
 
     grid = Grid(scenario, parse_overrides(assignments), parse_varied(vary), parse_seeds(seeds))

@@ -72,15 +72,6 @@ def dump_scenario(scenario: Scenario) -> str:
     )
 
 
-def differences(old: Any, new: Any, key: str = "") -> list[str]:
-    """A line for each setting in which two dumped scenarios differ."""
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    if isinstance(old, dict) and isinstance(new, dict):
-        return [line for name in old for line in differences(old[name], new[name], f"{key}.{name}")]
-    return [] if old == new else [f"{key[1:]} was {old!r:.80}, and is now {new!r:.80}"]
-
-
 def _find(source: str | Path) -> Path:
     if source in preset_names():
         return PRESETS / f"{source}.yaml"

@@ -17,8 +17,8 @@ from pydantic_core import from_json, to_json
 from aerial_fl.errors import InputError
 from aerial_fl.roles.fog.state import Row, Snapshot
 from aerial_fl.scenario import Scenario, dump_scenario, load_scenario
+from aerial_fl.scenario.differences import differing
 from aerial_fl.scenario.drones import safe_name
-from aerial_fl.scenario.loading import differences
 from aerial_fl.storage.checkpoint import pack_checkpoint, unpack_checkpoint
 from aerial_fl.storage.files import write_atomically, writing
 
@@ -74,7 +74,8 @@ class RunFolder:
         if rounds_file.exists() and not rounds_file.stat().st_size and first_files >= set(os.listdir(path)):  # noqa: PTH208
             return cls._fill(path, scenario, replaced)
         folder = cls(path)
-        changes = differences(folder.scenario.model_dump(mode="json"), scenario.model_dump(mode="json"))
+        dumps = [each.model_dump(mode="json") for each in (folder.scenario, scenario)]
+        changes = [f"{key} was {old:.80}, and is now {new:.80}" for key, (old, new) in differing(dumps)]
         if folder.replaced != replaced:
             changes.append(f"the Python objects given were {folder.replaced}, and are now {replaced}")
         if changes:

@@ -3,8 +3,8 @@ from click.testing import CliRunner
 from swarms import TINY
 from sweep_cases import TINY_OPTIONS, read_csv
 
-from aerial_fl.analysis.grid import Grid, Point, parse_seeds, parse_varied
 from aerial_fl.cli import main
+from aerial_fl.scenario.grid import Grid, Point, parse_seeds, parse_varied
 from aerial_fl.simulation.sweep import Result
 from aerial_fl.simulation.sweep.tables import mean_rows, run_rows, write_csv
 

@@ -49,7 +49,7 @@ def test_a_resumed_run_equals_an_unbroken_one_even_with_a_half_written_round(cut
 
 
 def test_resuming_with_another_scenario_names_the_difference(cut_off):
-    with pytest.raises(InputError, match=r"fleet\.drones\.1\.trust was None, and is now 0\.5"):
+    with pytest.raises(InputError, match=r"fleet\.drones\.1\.trust was null, and is now 0\.5"):
         simulate(tiny(REMEMBERING | {"fleet.drones.1.trust": 0.5}), cut_off, resume=True)
     assert len(records(cut_off)) == 2
 

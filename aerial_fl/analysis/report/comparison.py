@@ -11,9 +11,9 @@ from aerial_fl.analysis.measures import HEADLINES, estimate
 from aerial_fl.analysis.report.families import shares
 from aerial_fl.analysis.report.history import Thinned, summary_so_far, with_progress
 from aerial_fl.analysis.report.page import render, short
-from aerial_fl.analysis.settings import differing
 from aerial_fl.analysis.summary import Summary
 from aerial_fl.roles.fog.state import Row
+from aerial_fl.scenario.differences import differing
 from aerial_fl.storage.run_folder import RunFolder
 
 MAX_GROUPS = 200

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from rich.console import Console
 
-from aerial_fl.analysis.grid import Grid, Point
 from aerial_fl.analysis.report import RESULTS_FILE, write_comparison
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.scenario import Scenario
+from aerial_fl.scenario.grid import Grid, Point
 from aerial_fl.scenario.loading import scenario_name
 from aerial_fl.simulation.sweep.batch import run_many
 from aerial_fl.simulation.sweep.store import LOCK_FILE

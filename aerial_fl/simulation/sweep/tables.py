@@ -12,8 +12,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from aerial_fl.analysis.grid import Point
 from aerial_fl.analysis.measures import HEADLINES, Estimate, estimate, measures
+from aerial_fl.scenario.grid import Point
 from aerial_fl.simulation.sweep.batch import Result
 from aerial_fl.storage.files import write_atomically
 

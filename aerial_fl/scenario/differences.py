@@ -1,4 +1,4 @@
-"""Settings as text, and the settings in which runs differ."""
+"""Settings as text, and the settings in which scenarios differ."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from aerial_fl.analysis.settings import as_text
 from aerial_fl.errors import InputError
 from aerial_fl.scenario import Scenario, load_scenario
+from aerial_fl.scenario.differences import as_text
 from aerial_fl.scenario.yaml_text import parse_yaml
 
 MAX_RUNS = 10_000
