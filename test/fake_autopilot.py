@@ -47,9 +47,9 @@ def system_status(percent):
     return mavlink.MAVLink_sys_status_message(0, 0, 0, 0, 65535, -1, percent, 0, 0, 0, 0, 0, 0)
 
 
-def state(armed=True, in_air=True, mode=HOLD):
+def state(armed=True, in_air=True, mode=HOLD, status=mavlink.MAV_STATE_ACTIVE):
     return [
-        mavlink.MAVLink_heartbeat_message(2, mavlink.MAV_AUTOPILOT_PX4, 128 * armed + 1, mode, 4, 3),
+        mavlink.MAVLink_heartbeat_message(2, mavlink.MAV_AUTOPILOT_PX4, 128 * armed + 1, mode, status, 3),
         mavlink.MAVLink_extended_sys_state_message(0, 2 if in_air else 1),
         mavlink.MAVLink_home_position_message(1, 1, 0, 0, 0, 0, [1, 0, 0, 0], 0, 0, 0),
     ]

@@ -34,7 +34,7 @@ def cast_drone(kit: Kit, drone: Drone, key: bytes, source: Source) -> DroneCast:
     link = Link(drone.id, key, encrypt=kit.scenario.security.encrypt)
     return DroneCast(
         Trainer(kit, drone, link),
-        VehicleReporter(drone, source),
+        VehicleReporter(drone, source, attached=kit.scenario.vehicles.attached),
         BatteryMonitor(kit.scenario, drone),
         PowerController(kit, drone, link),
     )

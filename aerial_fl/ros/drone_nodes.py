@@ -81,11 +81,10 @@ class DroneNodes:
             self._charges.publish(self._battery_state())
 
     def _on_readiness(self, ready: Readiness) -> None:
-        poll = ready.workload.poll
-        self._round, self._refusal = poll.round, ready.refusal or ""
-        if poll.goal_m is not None and poll.goal_m != self._goal_m:
-            self._goal_m = poll.goal_m
-            self._goals.publish(_pose(self._vehicle, poll.goal_m))
+        self._round, self._refusal = ready.workload.poll.round, ready.refusal or ""
+        if (goal_m := self._cast.vehicle.goal_m) and goal_m != self._goal_m:
+            self._goal_m = goal_m
+            self._goals.publish(_pose(self._vehicle, goal_m))
 
     def _on_emission(self, emission: Emission) -> None:
         self._powers.publish(Float64(data=emission.power_w))

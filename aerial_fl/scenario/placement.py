@@ -7,6 +7,8 @@ from pydantic import Field, field_validator, model_validator
 from aerial_fl.scenario.section import Coordinate, Section
 
 MAX_CORNERS = 200
+WANDER_M = 5.0
+"""A vehicle that holds its position stays within this distance of it."""
 
 Corner = tuple[Coordinate, Coordinate]
 

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from aerial_fl.scenario.attack import AttackSettings
 from aerial_fl.scenario.corrected import CorrectedSettings
 from aerial_fl.scenario.data import DataSettings, TaskSettings
-from aerial_fl.scenario.drones import Drone, draw_position, resolve_drones, safe_name
+from aerial_fl.scenario.drones import Drone, draw_position, entries, resolve_drones, safe_name
 from aerial_fl.scenario.fleet import EavesdropperSettings, FleetSettings, FogSettings
 from aerial_fl.scenario.operation import LinkSettings, SecuritySettings, TimingSettings
 from aerial_fl.scenario.placement import PlacementSettings
@@ -88,6 +88,13 @@ class Scenario(Section):
             raise ValueError(f"faults.drones: the fleet has no drone {min(unknown)!r}")
         if self.timing.quorum > len(self.drones):
             raise ValueError(f"timing.quorum: the fleet has only {len(self.drones)} drones")
+        if self.vehicles.attached and self.placement.radius_m:
+            for drone, entry in zip(self.drones, entries(self.fleet), strict=True):
+                if entry.position_m is None and drone.hover_power_w != 0:
+                    raise ValueError(
+                        f"fleet.drones.{drone.index}.position_m: {drone.id} is an attached vehicle, "
+                        "so give the station from which placement.radius_m is measured"
+                    )
         if self.power.rate == "threshold" and self.channel.threshold is None:
             raise ValueError("power.rate: `threshold` needs a channel.threshold")
         return self

@@ -84,7 +84,7 @@ class Guide(_Mover):
         self._trip = None
         position_m = self.fix(now_s).position_m
         if position_m is None or not self.telemetry.holding(now_s):
-            self._give_up("it is not hovering in Hold mode with a position")
+            self._give_up("it is not hovering in Hold mode with a position, or is in a failsafe")
             return
         # A wrong `origin.altitude_m` must not send a real aircraft into the ground or the clouds.
         height_m = self.telemetry.height_m + goal_m[2] - position_m[2]
@@ -101,7 +101,7 @@ class Guide(_Mover):
         if trip.arrived(self.fix(now_s).position_m, telemetry.speed_m_s, now_s):
             self._trip = None
         elif not telemetry.holding(now_s):
-            self._give_up("it has left Hold mode")
+            self._give_up("it has left Hold mode, or is in a failsafe")
         elif now_s - trip.progress_s > self._STALLED_S:
             self._give_up("it comes no closer")
         elif not answered and trip.commands_sent < self._TRIES and now_s - self._sent_s >= _REPEAT_S:

@@ -17,6 +17,8 @@ class Telemetry:
         self.armed = False
         self.mode = ""
         """`takeoff`, `hold` or `land` in those modes of PX4, and otherwise empty."""
+        self.untroubled = False
+        """False in a failsafe, whose action may well be Hold mode."""
         self.in_air = False
         self.has_home = False
         self.height_m = 0.0
@@ -38,6 +40,7 @@ class Telemetry:
                 sub_mode, main_mode = divmod(message.custom_mode >> 16, 256)
                 auto = message.autopilot == mavlink.MAV_AUTOPILOT_PX4 and main_mode == _PX4_AUTO
                 self.mode = _PX4_AUTO_MODES.get(sub_mode, "") if auto else ""
+                self.untroubled = message.system_status == mavlink.MAV_STATE_ACTIVE
                 self._heartbeat_s = now_s
             case "EXTENDED_SYS_STATE":
                 self.in_air = message.landed_state == mavlink.MAV_LANDED_STATE_IN_AIR
@@ -50,4 +53,4 @@ class Telemetry:
     def holding(self, now_s: float) -> bool:
         """Whether it is known to hover in Hold mode, so that neither a pilot nor a failsafe is flying it."""
         fresh = now_s - min(self._heartbeat_s, self._landed_state_s) <= _STATE_STALE_AFTER_S
-        return fresh and self.armed and self.in_air and self.mode == "hold"
+        return fresh and self.armed and self.in_air and self.untroubled and self.mode == "hold"

@@ -43,6 +43,7 @@ def test_a_hovering_vehicle_is_repositioned_until_it_answers():
         {"in_air": False},
         {"mode": RETURN},
         {"mode": MANUAL},
+        {"status": mavlink.MAV_STATE_CRITICAL},
         {"height_m": -18},
         {"height_m": 400},
     ],

@@ -17,6 +17,7 @@ from aerial_fl.policy.placement.geofence import stays_inside
 from aerial_fl.policy.placement.outlook import Outlook, column
 from aerial_fl.policy.placement.survey import Survey
 from aerial_fl.scenario import Scenario
+from aerial_fl.scenario.placement import WANDER_M
 
 SPENT_SHARE = 0.9
 """A trip takes at most this share of the spare charge, since real ones also speed up and brake."""
@@ -42,7 +43,11 @@ _DRONES_AT_ONCE = 64
 def plan_goals(scenario: Scenario, channel: Channel, survey: Survey) -> Array:
     """Each drone's goal, shape (n, 3). One that should stay gets its position back unchanged."""
     starts_m = np.array(survey.positions_m, dtype=np.float64).reshape(-1, 3)
-    can_fly = np.flatnonzero((survey.spare_j > 0) & (survey.hover_w > 0))
+    free = (survey.spare_j > 0) & (survey.hover_w > 0)
+    if scenario.vehicles.attached:  # one that its own pilot took away is not fetched back
+        away_m = starts_m - np.reshape([drone.station_m for drone in survey.drones], (-1, 3))
+        free &= np.hypot(away_m[:, 0], away_m[:, 1]) <= scenario.placement.radius_m + WANDER_M
+    can_fly = np.flatnonzero(free)
     if not scenario.placement.radius_m or not can_fly.size:
         return starts_m
 
