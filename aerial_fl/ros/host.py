@@ -63,7 +63,7 @@ class RosHost:
     def seat(self, node: Node, *roles: Role) -> Seat:
         refused: Counter[str] = Counter()
         seat = Seat(node, list(roles), refused)
-        if list(node.services) or list(node.subscriptions):  # the wire's own need no executor
+        if [*node.services, *node.subscriptions]:  # the wire's own need no executor
             self._executor.add_node(node)
         if not self.seats:
             timing = self.kit.scenario.timing

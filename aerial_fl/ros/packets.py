@@ -65,14 +65,13 @@ class Inlets:
 
     def subscribe(self, node: Node, name: str, on_packet: OnPacket) -> None:
         """An executor that serves the node's other topics may take a packet too, and then hands it on."""
+
+        def hand_on(serialized: bytes) -> None:
+            on_packet(_data(serialized))
+
         no_events = SubscriptionEventCallbacks(use_default_callbacks=False)
         subscription = node.create_subscription(
-            UInt8MultiArray,
-            name,
-            lambda serialized: on_packet(_data(serialized)),
-            _qos(),
-            event_callbacks=no_events,
-            raw=True,
+            UInt8MultiArray, name, hand_on, _qos(), event_callbacks=no_events, raw=True
         )
         self._all.append((subscription, on_packet))
         self._wait_set = None
