@@ -86,8 +86,8 @@ def drones_killed(folder):
     out, victims = folder / "run", ("bravo", "echo")
     with start("run", saved(tiny(LASTING | settings), folder), "--out", out, **QUIET) as launcher:
         wait_until(lambda: rounds_saved(out) > 5)
-        for name in victims:
-            member(launcher, f"--drone={name}").kill()
+        for victim in [member(launcher, f"--drone={name}") for name in victims]:
+            victim.kill()
         with start("member", out, "--drone=bravo", **QUIET), start("member", out, "--drone=echo", **QUIET):
             assert launcher.wait() == 0
     history = [outcomes(record) for record in records(out)]
