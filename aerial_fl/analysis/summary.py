@@ -9,6 +9,9 @@ from aerial_fl.analysis.leaks import LeakTotals, leaks_in_words
 from aerial_fl.protocol.outcomes import in_words
 from aerial_fl.roles.fog.state import Row
 
+CUT_OFF = ("unfinished", "interrupted", "failed")
+"""The statuses of a run that has no result yet."""
+
 Summary = dict[str, Any]
 """The contents of `summary.json`."""
 

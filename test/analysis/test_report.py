@@ -98,14 +98,14 @@ def test_a_comparison_averages_seeds_but_not_repeats_or_cut_off_runs(flown, tmp_
     for seed, accuracy in enumerate([0.5, 0.6, 0.7]):
         copy(flown, tmp_path / f"a{seed}", {"seed": seed}, test_accuracy=accuracy)
     copy(flown, tmp_path / "b", {"aggregation.rule": "median"}, test_accuracy=0.9)
-    copy(flown, tmp_path / "c", {"seed": 9}, test_accuracy=0.1, status="interrupted")
+    copy(flown, tmp_path / "_c", {"seed": 1}, test_accuracy=0.1, status="interrupted")
     copy(flown, tmp_path / "d", {"seed": 0}, test_accuracy=0.5)
     page = report_on([tmp_path])
     groups = data_in(page)["groups"]
     assert [group["estimates"][0] for group in groups] == [
+        [0.1, None, 1],
         pytest.approx([0.6, 0.248414, 3], abs=1e-6),
         [0.9, None, 1],
-        [0.1, None, 1],
         [0.5, None, 1],
     ]
     assert "90.0%, with aggregation.rule median" in page.read_text()

@@ -11,7 +11,7 @@ from aerial_fl.analysis.measures import HEADLINES, estimate
 from aerial_fl.analysis.report.families import shares
 from aerial_fl.analysis.report.history import Thinned, summary_so_far, with_progress
 from aerial_fl.analysis.report.page import render, short
-from aerial_fl.analysis.summary import Summary
+from aerial_fl.analysis.summary import CUT_OFF, Summary
 from aerial_fl.roles.fog.state import Row
 from aerial_fl.scenario.differences import differing
 from aerial_fl.storage.run_folder import RunFolder
@@ -22,7 +22,6 @@ MAX_POINTS = 200
 _MOST_KEYS_IN_A_LABEL = 4
 _MOST_DIFFERENCES = 100
 _AXES = ("test_accuracy", "time_s", "energy_j")
-_CUT_OFF = ("unfinished", "interrupted", "failed")
 
 Members = list[tuple[RunFolder, Summary]]
 
@@ -73,8 +72,8 @@ def _grouped(folders: Sequence[RunFolder]) -> list[Members]:
     repeats: Counter[tuple[int, int]] = Counter()
     for folder in folders:
         setting, summary = hash(repr(_settings(folder))), summary_so_far(folder)
-        repeats[setting, folder.scenario.seed] += 1
-        apart = str(folder.path) if summary["status"] in _CUT_OFF else ""
+        apart = str(folder.path) if summary["status"] in CUT_OFF else ""
+        repeats[setting, folder.scenario.seed] += not apart
         groups[setting, repeats[setting, folder.scenario.seed], apart].append((folder, summary))
     found = list(groups.values())
     return [[member] for member in found[0]] if len(found) == 1 else found
