@@ -17,9 +17,12 @@ def check_inputs(
 ) -> None:
     """Raise InputError if this machine could not run these drones (by default all) and the fog."""
     _check_faults(scenario)
-    if data:
-        check_data(scenario, drones, fog)
-    check_vehicles(scenario, drones, fog=fog)
+    try:
+        if data:
+            check_data(scenario, drones, fog)
+        check_vehicles(scenario, drones, fog=fog)
+    except OSError as error:  # such as a folder that may not be entered
+        raise InputError(f"{error.filename or 'an input'}: {error.strerror or error}") from None
 
 
 def check_real_links(scenario: Scenario) -> Path:

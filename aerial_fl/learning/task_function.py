@@ -18,11 +18,11 @@ from aerial_fl.scenario.mistakes import suggestion
 from aerial_fl.scenario.streams import stream_seed
 
 
-def call_task_function(reference: str, scenario: Scenario) -> Task:
+def call_task_function(scenario: Scenario) -> Task:
     """torch's generator is seeded first, so a model that is built there is the same in every process."""
-    source, _, name = reference.rpartition(":")
+    reference, source, name = scenario.task.function, scenario.task.source, scenario.task.name
     try:
-        module = _run_file(Path(source)) if source.endswith(".py") else _import(source)
+        module = _run_file(scenario.task.file) if scenario.task.file else _import(source)
         function = getattr(module, name, None)
         if not callable(function):
             raise InputError(
@@ -32,7 +32,7 @@ def call_task_function(reference: str, scenario: Scenario) -> Task:
             task = function(scenario)
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script's own `sys.exit` must not pass for a run
         raise InputError(f"task.function: {reference} failed{_place(error, source)}: {error!r}") from error
     if not isinstance(task, Task | nn.Module):
         raise InputError(
@@ -67,7 +67,7 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
-def _place(error: Exception, source: str) -> str:
+def _place(error: BaseException, source: str) -> str:
     """The last line of the user's own file that the error passed through."""
     file = getattr(sys.modules.get(source), "__file__", source)
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]

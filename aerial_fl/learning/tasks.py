@@ -21,7 +21,7 @@ def load_task(scenario: Scenario, task: Task | None = None) -> Task:
     """
     data = FleetData(scenario)
     if task is None and scenario.task.function:
-        task = call_task_function(scenario.task.function, scenario)
+        task = call_task_function(scenario)
     task = task or Task(lambda: MODELS[scenario.task.model](data.input_shape, len(data.classes)))
     shares: dict[int, tuple[Arrays, Samples]] = {}
 

@@ -13,6 +13,7 @@ from aerial_fl.ros.host import RosHost
 from aerial_fl.ros.member import find_drone, run_nodes
 from aerial_fl.scenario.drones import safe_name
 from aerial_fl.scenario.loading import load_scenario, scenario_name
+from aerial_fl.scenario.section import absolute
 from aerial_fl.storage import keys
 from aerial_fl.storage.run_folder import RUNS
 
@@ -39,5 +40,5 @@ def run_drone(source: str, overrides: Mapping[str, Any], drone_id: str, out: Pat
         keys.read_drone_key(key_folder, drone.id)
         check_inputs(scenario, [drone], fog=False)
         with closing(Kit(scenario, simulated=False)) as kit:
-            out = (out or RUNS / scenario_name(source)).expanduser().resolve()
+            out = absolute(out or RUNS / scenario_name(source))
             run_nodes(RosHost(graph, kit, {"drone": new_key()}), key_folder, [drone], out, None)

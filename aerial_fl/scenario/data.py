@@ -56,7 +56,7 @@ class DataSettings(Section):
     @classmethod
     def _a_path_means_files(cls, value: object) -> object:
         if isinstance(value, dict) and any(map(value.get, ("path", "validation_path", "test_path"))):
-            return {"name": "files"} | value
+            return value | {"name": value.get("name") or "files"}
         return value
 
     @field_validator("image_size_px", mode="before")
@@ -80,6 +80,19 @@ class TaskSettings(Section):
     function: str | None = Field(
         None, description="Your own task in its place: `file.py:function` or `package.module:function`."
     )
+
+    @property
+    def source(self) -> str:
+        """The file or the module of `function`; empty without one."""
+        return (self.function or "").rpartition(":")[0]
+
+    @property
+    def file(self) -> Path | None:
+        return Path(self.source) if self.source.endswith(".py") else None
+
+    @property
+    def name(self) -> str:
+        return (self.function or "").rpartition(":")[2]
 
     @field_validator("function")
     @classmethod

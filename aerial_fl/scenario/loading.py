@@ -1,5 +1,6 @@
 """Reads a scenario from a preset or a file, with overrides, and writes it out again."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from aerial_fl.errors import InputError
 from aerial_fl.scenario.mistakes import describe, suggestion
 from aerial_fl.scenario.scenario import Scenario
+from aerial_fl.scenario.section import absolute
 from aerial_fl.scenario.yaml_text import parse_yaml
 
 PRESETS = Path(__file__).parents[1] / "presets"
@@ -30,7 +32,7 @@ def load_scenario(source: str | Path | Scenario, overrides: Mapping[str, Any] | 
         name, folder, settings = "scenario", Path(), source.model_dump(mode="json")
     else:
         path = _find(source)
-        name, folder, settings = str(source), path.resolve().parent, _read(path)
+        name, folder, settings = str(source), path.parent, _read(path, str(source))
     overrides = _last_say(overrides or {})
     for key, value in overrides.items():
         settings = _override(settings, key.split("."), value, key)
@@ -74,15 +76,15 @@ def dump_scenario(scenario: Scenario) -> str:
 
 def _find(source: str | Path) -> Path:
     if source in preset_names():
-        return PRESETS / f"{source}.yaml"
-    path = Path(source).expanduser()
-    if not path.exists():
+        return absolute(PRESETS / f"{source}.yaml")
+    path = absolute(source)
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib raises for a name that is too long)
         hint = suggestion(str(source), preset_names()) or f" (presets: {', '.join(preset_names())})"
         raise InputError(f"{source}: no such file or preset{hint}")
     return path
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, name: str) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -90,11 +92,11 @@ def _read(path: Path) -> dict[str, Any]:
             raise InputError(f"a scenario may have at most {MAX_FILE_BYTES // 2**20} MiB")
         settings = parse_yaml(content)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{name}: {error.strerror}") from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     if not isinstance(settings, dict):
-        raise InputError(f"{path}: expected settings, one `key: value` a line")
+        raise InputError(f"{name}: expected settings, one `key: value` a line")
     return settings
 
 

@@ -17,8 +17,9 @@ def section_in(annotation: Any) -> type[BaseModel] | None:
 
 
 def suggestion(word: str, choices: Sequence[str]) -> str:
-    close = difflib.get_close_matches(word.lower()[:100], choices, n=1)
-    return f"; did you mean {close[0]!r}?" if close else ""
+    spellings = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower()[:100], spellings, n=1)
+    return f"; did you mean {spellings[close[0]]!r}?" if close else ""
 
 
 def describe(root: type[BaseModel], error: ErrorDetails) -> str:

@@ -1,11 +1,12 @@
 """What every section of a scenario shares: the base class and the kinds of value."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
-from aerial_fl.scenario.mistakes import section_in
+from aerial_fl.scenario.yaml_text import Blank
 
 
 class Section(BaseModel):
@@ -15,20 +16,19 @@ class Section(BaseModel):
     @classmethod
     def _empty_means_defaults(cls, value: object) -> object:
         """A key with nothing after it, as when all lines under it are commented out, takes its default."""
-        if not isinstance(value, dict) or {} not in value.values():
+        if not isinstance(value, dict):
             return value
-        switched_on = {
-            name
-            for name, field in cls.model_fields.items()
-            if field.default is None and section_in(field.annotation)
-        }
-        defaulted = cls.model_fields.keys() - switched_on
-        return {key: given for key, given in value.items() if given != {} or key not in defaulted}
+        return {k: v for k, v in value.items() if not (isinstance(v, Blank) and k in cls.model_fields)}
+
+
+def absolute(path: str | Path, folder: str | Path = "") -> Path:
+    """A path as a user typed it, from `folder`. Unlike pathlib, it leaves an unknown `~user` or a loop be."""
+    return Path(os.path.realpath(Path(folder, os.path.expanduser(path))))  # noqa: PTH111
 
 
 def resolve_path(path: Path, info: ValidationInfo) -> Path:
     """Make a path absolute, starting from the folder of the file that names it."""
-    return ((info.context or {}).get("folder", Path()) / path.expanduser()).resolve()
+    return absolute(path, (info.context or {}).get("folder", ""))
 
 
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]

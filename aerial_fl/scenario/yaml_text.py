@@ -18,6 +18,10 @@ MAX_VALUES = 2_000_000
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
+class Blank(dict[str, Any]):
+    """What follows a key that has nothing after it or under it, which `null` and `{}` are not."""
+
+
 def parse_yaml(source: bytes | str) -> Any:
     try:
         return _Reader(yaml.parse(source, Loader=yaml.CBaseLoader)).document()
@@ -89,7 +93,7 @@ class _Reader:
             given = next(self._events)
             value = self._value(given, depth + 1)
             if isinstance(given, yaml.ScalarEvent) and value is None and not given.value:
-                value = {}  # a heading with nothing under it, which an explicit null is not
+                value = Blank()
             if key != "<<":
                 own[key] = value
                 continue

@@ -19,6 +19,7 @@ from aerial_fl.roles.fog.state import Row, Snapshot
 from aerial_fl.scenario import Scenario, dump_scenario, load_scenario
 from aerial_fl.scenario.differences import differing
 from aerial_fl.scenario.drones import safe_name
+from aerial_fl.scenario.section import absolute
 from aerial_fl.storage.checkpoint import pack_checkpoint, unpack_checkpoint
 from aerial_fl.storage.files import write_atomically, writing
 
@@ -30,7 +31,7 @@ class RunFolder:
     """`RunFolder(path)` opens one that exists."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
+        self.path = absolute(path)
         self.model_file = self.path / "model.safetensors"
         self.report_file = self.path / "report.html"
         self.summary_file = self.path / "summary.json"
@@ -54,7 +55,7 @@ class RunFolder:
     ) -> "RunFolder":
         """A new folder at `path`, or else under `runs/`. Nothing that exists is overwritten."""
         try:
-            path = _claim_new(name) if path is None else Path(path).expanduser()
+            path = _claim_new(name) if path is None else absolute(path)
             path.mkdir(parents=True, exist_ok=True)
             if any(path.iterdir()):
                 raise InputError(f"{path} is not empty; choose another folder, or resume the run in it")
@@ -66,7 +67,7 @@ class RunFolder:
     @classmethod
     def resume(cls, scenario: Scenario, path: str | Path, replaced: dict[str, str]) -> "RunFolder":
         """The run at `path`, if it has this scenario. One that was cut off before it began starts afresh."""
-        path = Path(path).expanduser()
+        path = absolute(path)
         first_files = {"rounds.jsonl", "scenario.yaml", ".scenario.yaml.partial", ".run.json.partial"}
         if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             return cls.create(scenario, path, "", replaced)

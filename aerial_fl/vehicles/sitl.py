@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aerial_fl.errors import InputError
+from aerial_fl.scenario.section import absolute
 from aerial_fl.scenario.vehicles import VehicleSettings
 from aerial_fl.vehicles.frame import Place
 from aerial_fl.vehicles.ports import UdpPort
@@ -89,7 +90,7 @@ def find_build(settings: VehicleSettings) -> Path:
             f"vehicles.px4_build: set this or {BUILD_VARIABLE} to a PX4 checkout "
             "in which `make px4_sitl_default` has run"
         )
-    root = Path(given).expanduser().resolve()
+    root = absolute(given)
     for build in (root.parent.parent,) if root.is_file() else (root, root / "build/px4_sitl_default"):
         if os.access(build / "bin/px4", os.X_OK):
             if not (build / "etc").is_dir():

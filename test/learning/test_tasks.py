@@ -156,6 +156,7 @@ def test_only_data_that_the_function_leaves_to_the_scenario_is_checked(project):
         ("def make(s):\n  1 / 0", "mine.py:make", "failed at line 2: ZeroDivisionError"),
         ("import not_installed", "mine.py:make", "line 1: ModuleNotFoundError.*not_installed"),
         ("def make(s)", "mine.py:make", "SyntaxError"),
+        ("import sys\nsys.exit()", "mine.py:make", "failed at line 2: SystemExit"),
     ],
 )
 def test_mistakes_are_named_before_the_run(project, code, function, message):

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from aerial_fl.errors import InputError
+from aerial_fl.hosting.preparation import check_inputs
 from aerial_fl.scenario import dump_scenario, load_scenario, preset_names
 from aerial_fl.scenario.drones import safe_name
 from aerial_fl.scenario.loading import MAX_FILE_BYTES, parse_overrides
@@ -40,6 +41,7 @@ def load(tmp_path):
         CLEAN.encode("utf-16"),
         f"---\n{CLEAN}...\n",
         f"{CLEAN}power:\n  # policy: fixed\n",
+        f"{CLEAN}power:\n  planned:\n    # rounds: 5\nfog:\n  vehicle:\n",
         f"{CLEAN}  drones:\n  # - id: a\nchannel:\n  threshold:\n    # start_db: 3\nseed:\n",
     ],
 )
@@ -181,3 +183,12 @@ def test_any_id_gives_a_valid_ros_name_of_its_own(drone_id):
 def test_the_settings_page_is_current():
     page = runpy.run_path(DOCS / "settings_page.py")["page"]()
     assert (DOCS / "settings.md").read_text() == page + "\n", "run `make docs`"
+
+
+@pytest.mark.parametrize("path", ["~nobody_at_all/data", "loop", "a" * 300])
+def test_a_path_that_cannot_exist_is_named(load, tmp_path, path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(InputError, match=path[:20]):
+        check_inputs(load(f"data:\n  name:\n  path: {path}"))
+    with pytest.raises(InputError, match="no such file or preset"):
+        load_scenario(tmp_path / path)

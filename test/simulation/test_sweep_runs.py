@@ -62,8 +62,9 @@ def test_a_batch_outlives_failures_and_repeats_only_them(tmp_path):
 
 def test_tasks_with_neighbours_of_one_name_each_get_their_own(tmp_path):
     for name, bias in ("a", True), ("b", False):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "layers.py").write_text(f"BIAS = {bias}")
+        (tmp_path / name / "parts").mkdir(parents=True)
+        (tmp_path / name / "parts/bias.py").write_text(f"BIAS = {bias}")
+        (tmp_path / name / "layers.py").write_text("from parts.bias import BIAS")
         (tmp_path / name / "task.py").write_text(
             "from layers import BIAS\nfrom torch import nn\n"
             "def task(scenario): return nn.Sequential(nn.Flatten(), nn.Linear(784, 10, BIAS))"
@@ -77,8 +78,12 @@ def test_tasks_with_neighbours_of_one_name_each_get_their_own(tmp_path):
 
 
 def test_a_run_is_filed_under_all_that_decides_it(tmp_path):
-    (tmp_path / "data").mkdir()
-    for name, text in {"task.py": "import net", "net.py": "", "plot.py": "", "data/a.npz": ""}.items():
+    for name in ("data", "parts", "linked"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "data/car").symlink_to("../linked")
+    (tmp_path / "linked/loop").symlink_to("../data")
+    code = {"task.py": "import net", "net.py": "from parts import head", "parts/head.py": "", "plot.py": ""}
+    for name, text in (code | {"data/a.npz": ""}).items():
         (tmp_path / name).write_text(text)
     base = tiny(
         {"task.function": f"{tmp_path}/task.py:task", "data.name": "files", "data.path": tmp_path / "data"}
@@ -90,11 +95,11 @@ def test_a_run_is_filed_under_all_that_decides_it(tmp_path):
     seen = [folder(), folder(load_scenario(base, {"training.epochs": 3}))]
     (tmp_path / "plot.py").write_text("# unrelated")
     assert folder() == seen[0]
-    for name in ("task.py", "net.py", "data/a.npz", "data/b.npz"):
+    for name in ("task.py", "net.py", "parts/head.py", "data/a.npz", "data/b.npz", "linked/c.png"):
         with (tmp_path / name).open("a") as file:
             file.write(" # changed")
         seen.append(folder())
-    assert len(set(seen)) == 6
+    assert len(set(seen)) == 8
     assert {path.parent for path in seen} == {tmp_path / "out/runs"}
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from aerial_fl.analysis.report.comparison import comparison_page
 from aerial_fl.analysis.report.run import run_page
 from aerial_fl.errors import InputError
+from aerial_fl.scenario.section import absolute
 from aerial_fl.storage.files import write_atomically
 from aerial_fl.storage.run_folder import RunFolder
 
@@ -24,9 +25,9 @@ def write_comparison(folders: Sequence[RunFolder], path: Path) -> None:
 
 def report_on(paths: Sequence[Path], out: Path | None = None) -> Path:
     """Write the page for these runs, sweeps or folders of runs, and return where it is."""
-    paths = [path.expanduser() for path in paths]
+    paths = [absolute(path) for path in paths]
     folders = list({run.path: run for path in paths for run in map(RunFolder, _runs_in(path))}.values())
-    out = (out or (paths[0] / "report.html" if len(paths) == 1 else Path("comparison.html"))).expanduser()
+    out = absolute(out or (paths[0] / "report.html" if len(paths) == 1 else "comparison.html"))
     if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
         raise InputError(f"--out {out}: expected an .html file in a folder that exists")
     write_atomically(out, run_page(folders[0]) if len(folders) == 1 else comparison_page(folders))

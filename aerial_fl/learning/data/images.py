@@ -40,7 +40,7 @@ class ImageFolder:
     """Each file is decoded once. One that cannot be, such as a half-written one, waits until it changes."""
 
     def __init__(self, folder: Path, settings: DataSettings, classes: Classes) -> None:
-        self._folder = folder
+        self.place = folder
         self._settings = settings
         self._classes = classes
         self._pixels: dict[_File, NDArray[np.uint8] | None] = {}
@@ -49,10 +49,10 @@ class ImageFolder:
 
     @cached_property
     def class_names(self) -> tuple[str, ...]:
-        names = tuple(name for name, _ in self._class_folders())
+        names = tuple(name for name, _ in sub_folders(self.place))
         if not names:
             raise InputError(
-                f"{self._folder}: expected one sub-folder of images a class, but found none; "
+                f"{self.place}: expected one sub-folder of images a class, but found none; "
                 "for MNIST's own files, set data.name"
             )
         return names
@@ -62,7 +62,7 @@ class ImageFolder:
         return np.array([file.label for file in self._files], np.int64)
 
     def take(self, indices: Indices) -> Arrays:
-        check_size(self._folder, len(indices), self.input_shape)
+        check_size(self.place, len(indices), self.input_shape)
         files = [self._files[index] for index in indices]
         read = [(pixels, file.label) for file in files if (pixels := self._read(file)) is not None]
         inputs = np.array([pixels for pixels, _ in read], np.float32).reshape(-1, *self.input_shape)
@@ -71,7 +71,7 @@ class ImageFolder:
 
     def check(self) -> None:
         if self._files and all(self._read(file) is None for file in self._files):
-            raise InputError(f"{self._folder}: none of its {len(self._files):,} images can be read")
+            raise InputError(f"{self.place}: none of its {len(self._files):,} images can be read")
 
     def refresh(self) -> bool:
         """Look at the folder again, and say whether it has changed."""
@@ -86,30 +86,27 @@ class ImageFolder:
         """A stray class is a mistake at the start, but no reason to stop training in flight."""
         for name in self.class_names:
             if name not in self._classes():
-                raise unknown_class(self._folder, name, self._classes())
+                raise unknown_class(self.place, name, self._classes())
         return self._list()
 
     def _list(self) -> list[_File]:
         labels = {name: label for label, name in enumerate(self._classes())}
+        if any(entry.name.lower().endswith(SUFFIXES) for entry in _entries(self.place)):
+            self._warn(f"{self.place}: images that are not in a class's sub-folder are left out")
         files = []
-        for name, folder in self._class_folders():
+        for name, folder in sub_folders(self.place):
             if name in labels:
                 files += sorted(self._walk(folder, labels[name]))
             else:
-                self._warn(f"{unknown_class(self._folder, name, self._classes())}; its images are left out")
+                self._warn(f"{unknown_class(self.place, name, self._classes())}; its images are left out")
         return files
-
-    def _class_folders(self) -> list[tuple[str, str]]:
-        return sorted(
-            (class_name(entry.name), entry.path) for entry in _entries(self._folder) if entry.is_dir()
-        )
 
     def _walk(self, folder: str, label: int) -> Iterator[_File]:
         for entry in _entries(folder):
             if entry.is_dir(follow_symlinks=False):
                 yield from self._walk(entry.path, label)
             elif not entry.name.lower().endswith(SUFFIXES):
-                self._warn(f"{self._folder}: files of type {Path(entry.name).suffix!r} are left out")
+                self._warn(f"{self.place}: files of type {Path(entry.name).suffix!r} are left out")
             elif entry.is_file():
                 try:
                     status = entry.stat()
@@ -130,6 +127,11 @@ class ImageFolder:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s", message)
+
+
+def sub_folders(folder: Path) -> list[tuple[str, str]]:
+    """Each one's name and path, in the order of the names."""
+    return sorted((class_name(entry.name), entry.path) for entry in _entries(folder) if entry.is_dir())
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:

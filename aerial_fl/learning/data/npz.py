@@ -49,6 +49,8 @@ class NpzFile:
     def __init__(self, path: Path, part: str, classes: Classes) -> None:
         self._path = path
         self._part = part
+        self.place = path / (part or "unnamed")
+        """As if each part were a folder."""
         self._classes = classes
         self._version = self._stat()
 
@@ -124,6 +126,13 @@ class NpzFile:
                     f"{self._path}: holds the label {labels.max()}, but the fleet's class indices end at "
                     f"{len(classes) - 1}; list every class in data.classes"
                 )
+            if all(map(str.isdecimal, classes)):
+                for index in np.unique(labels).tolist():
+                    if int(classes[index]) != index:
+                        raise InputError(
+                            f"{self._path}: the label {index} could be a class's name or its index, which is "
+                            f"that of {classes[index]!r}; save the labels as text, or order data.classes"
+                        )
             return labels
         index_of = {name: index for index, name in enumerate(classes)}
         names, positions = np.unique(labels, return_inverse=True)

@@ -5,15 +5,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from aerial_fl.analysis.summary import Summary
+from aerial_fl.analysis.summary import CUT_OFF, Summary
 from aerial_fl.errors import InputError
 from aerial_fl.hosting.preparation import check_inputs
 from aerial_fl.scenario import Scenario
-from aerial_fl.simulation.sweep.inputs import forgetting_task
 from aerial_fl.simulation.sweep.job import Failure, Job
 from aerial_fl.simulation.sweep.local import run_locally
 from aerial_fl.simulation.sweep.store import Store
 from aerial_fl.simulation.sweep.tally import Tally
+from aerial_fl.simulation.sweep.task_code import forgetting_task
 from aerial_fl.storage.run_folder import RunFolder
 from aerial_fl.vehicles.sources import with_origin
 
@@ -78,7 +78,7 @@ def _plan(scenarios: Iterable[tuple[str, Scenario]], store: Store) -> dict[str, 
                 raise InputError("vehicles.source: runs cannot share live vehicles; use `model` or `replay`")
             scenario = with_origin(scenario)
             if (setting := scenario.model_dump_json(exclude={"seed"})) not in checked:
-                with forgetting_task(scenario):
+                with forgetting_task(scenario.task):
                     check_inputs(scenario)
                 checked.add(setting)
         except InputError as error:
@@ -102,8 +102,7 @@ def _finished(job: Job) -> Result | None:
         summary = RunFolder(job.folder).summary()
     except InputError:
         return None
-    cut_off = summary is None or summary["status"] in ("interrupted", "failed")
-    return None if cut_off else Result(job.folder, summary or {})
+    return None if summary is None or summary["status"] in CUT_OFF else Result(job.folder, summary)
 
 
 def _failed(job: Job, failure: Failure | None, store: Store) -> Result:

@@ -10,6 +10,7 @@ from aerial_fl.errors import InputError, RunError
 from aerial_fl.scenario import Scenario
 from aerial_fl.scenario.grid import Grid, Point
 from aerial_fl.scenario.loading import scenario_name
+from aerial_fl.scenario.section import absolute
 from aerial_fl.simulation.sweep.batch import run_many
 from aerial_fl.simulation.sweep.store import LOCK_FILE
 from aerial_fl.simulation.sweep.tables import mean_rows, means_table, run_rows, write_csv
@@ -20,7 +21,7 @@ _LOG_WIDTH = 250
 
 def sweep(grid: Grid, out: Path | None, *, workers: int | None, ray: str | None) -> None:
     """The default folder is named after the grid, so the same command always continues the same sweep."""
-    out = (out or RUNS / f"{scenario_name(grid.source)}-sweep-{grid.digest}").expanduser().resolve()
+    out = absolute(out or RUNS / f"{scenario_name(grid.source)}-sweep-{grid.digest}")
     if out.is_dir() and any(out.iterdir()) and not (out / LOCK_FILE).exists():
         raise InputError(f"{out} is not empty, and holds no sweep; choose another folder")
     points: list[Point] = []

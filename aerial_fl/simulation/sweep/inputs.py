@@ -1,10 +1,7 @@
 """The user's files that a scenario reads."""
 
-import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
-from modulefinder import ModuleFinder
+import os
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -18,35 +15,13 @@ def data_paths(scenario: Scenario) -> list[Path]:
     return sorted(set(found))
 
 
-def task_files(function: str | None) -> list[Path]:
-    """The source of `task.function`. A file comes with the neighbours that it imports."""
-    source = (function or "").rpartition(":")[0]
-    if not source.endswith(".py"):
-        spec = find_spec(source) if source else None
-        return [Path(spec.origin)] if spec and spec.origin else []
-    finder = ModuleFinder(path=[str(Path(source).parent)], excludes=["aerial_fl"])
-    finder.run_script(source)
-    return sorted(Path(file) for module in finder.modules.values() if (file := vars(module)["__file__"]))
-
-
-@contextmanager
-def forgetting_task(scenario: Scenario) -> Iterator[None]:
-    """Undo a task file's imports of its neighbours: the next task may have others of the same names."""
-    search_path, known = list(sys.path), set(sys.modules)
-    try:
-        yield
-    finally:
-        sys.path[:] = search_path
-        source = Path((scenario.task.function or "").rpartition(":")[0])
-        for name in set(sys.modules) - known if source.suffix == ".py" else ():
-            top = name.partition(".")[0]
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
-            if top != "aerial_fl" and file.startswith(str(source.parent / top)):
-                del sys.modules[name]
-
-
-def files_under(path: Path) -> list[Path]:
-    return sorted(file for file in (path, *path.rglob("*")) if file.is_file())
+def files_under(path: Path, above: frozenset[Path] = frozenset()) -> list[Path]:
+    """Links are followed, as they are when the data is read, except back to a folder `above`."""
+    if not path.is_dir():
+        return [path] if path.is_file() else []
+    if (real := path.resolve()) in above or not os.access(path, os.R_OK | os.X_OK):
+        return []
+    return [file for inner in sorted(path.iterdir()) for file in files_under(inner, above | {real})]
 
 
 def relocated(scenario: Scenario, copied: Collection[Path], root: Path) -> Scenario:
@@ -56,9 +31,8 @@ def relocated(scenario: Scenario, copied: Collection[Path], root: Path) -> Scena
         return root / path.relative_to(path.anchor) if path in copied else path
 
     settings = _map_paths(scenario.model_dump(), move)
-    source, _, name = (scenario.task.function or "").rpartition(":")
-    if source.endswith(".py"):
-        settings["task"]["function"] = f"{move(Path(source))}:{name}"
+    if scenario.task.file:
+        settings["task"]["function"] = f"{move(scenario.task.file)}:{scenario.task.name}"
     return Scenario.model_validate(settings)
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from aerial_fl.errors import InputError, RunError
 from aerial_fl.scenario import Scenario
 from aerial_fl.simulation.single import simulate
-from aerial_fl.simulation.sweep.inputs import forgetting_task
+from aerial_fl.simulation.sweep.task_code import forgetting_task
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 """A worker's environment: the workers share out the cores, so their libraries must not."""
@@ -33,7 +33,7 @@ def carry_out(job: Job) -> Failure | None:
     """Start the run, or resume it."""
     try:
         scenario = job.scenario()
-        with forgetting_task(scenario):
+        with forgetting_task(scenario.task):
             simulate(scenario, job.folder, resume=True)
     except (InputError, RunError) as error:
         return Failure(message=str(error))

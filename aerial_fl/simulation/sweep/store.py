@@ -11,8 +11,10 @@ from pathlib import Path
 
 from aerial_fl.errors import InputError
 from aerial_fl.scenario import Scenario
-from aerial_fl.simulation.sweep.inputs import data_paths, files_under, task_files
+from aerial_fl.scenario.section import absolute
+from aerial_fl.simulation.sweep.inputs import data_paths, files_under
 from aerial_fl.simulation.sweep.job import Job
+from aerial_fl.simulation.sweep.task_code import task_files
 from aerial_fl.storage.files import write_atomically, writing
 
 LOCK_FILE = ".sweep.lock"
@@ -21,7 +23,7 @@ _DIGEST_LENGTH = 16
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().resolve()
+        self.path = absolute(path)
         self._release = version("aerial_fl")
         self._folders = {run.name[-_DIGEST_LENGTH:]: run for run in self.path.glob("runs/*")}
         self._stamps: dict[Path, str] = {}
@@ -30,7 +32,7 @@ class Store:
     def job(self, label: str, scenario: Scenario) -> Job:
         """The label only makes the folder's name readable: equal scenarios share a job."""
         settings = scenario.model_dump_json()
-        inputs = (*data_paths(scenario), *self._task_files(scenario.task.function))
+        inputs = (*data_paths(scenario), *self._task_files(scenario.task))
         facts = [self._release, settings, *map(self._stamp, inputs)]
         digest = hashlib.sha256("\n".join(facts).encode()).hexdigest()[:_DIGEST_LENGTH]
         words = re.findall(r"[A-Za-z0-9][\w.]*", label, re.ASCII)

@@ -1,6 +1,7 @@
 import io
 import shutil
 import unicodedata
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -159,8 +160,9 @@ def test_one_folder_is_split_between_drones_validation_and_test(tmp_path):
     assert all((part.labels == (np.array(shades(part)) >= 20)).all() for part in parts)
 
 
-def test_train_val_and_test_folders_are_not_classes(tmp_path):
-    for first_shade, part in ((0, "train"), (10, "val"), (20, "test")):
+@pytest.mark.parametrize("parts", ["train val test", "Train Valid Test", "training validation TESTING"])
+def test_train_val_and_test_folders_are_not_classes(tmp_path, parts):
+    for first_shade, part in zip((0, 10, 20), parts.split(), strict=True):
         write(tmp_path / part, first_shade, boat=2, car=2)
     scenario = shared(tmp_path)
     data = FleetData(scenario)
@@ -192,3 +194,19 @@ def test_more_than_fits_in_memory_is_refused_before_it_is_read(own, tmp_path):
     write(tmp_path / "a", car=90)
     with pytest.raises(InputError, match="the limit is 16 GiB"):
         check_data(load_scenario(own, {"data.image_size_px": 4096}))
+
+
+@pytest.mark.parametrize(("inner", "refused"), [("", True), ("train", True), ("test", True), ("own", False)])
+def test_a_drones_own_folder_is_apart_from_the_shared_and_the_test_samples(tmp_path, inner, refused):
+    for part in ("train", "test", "own"):
+        write(tmp_path / part, boat=10, car=10)
+    scenario = load_scenario(shared(tmp_path), {"fleet.drones": [{"data_path": tmp_path / inner}]})
+    with pytest.raises(InputError, match=r"data_path: .* overlaps data\.path") if refused else nullcontext():
+        check_data(scenario)
+
+
+def test_images_beside_the_class_folders_are_not_left_out_in_silence(tmp_path, caplog):
+    write(tmp_path, boat=10, car=10)
+    Image.new("L", (8, 8)).save(tmp_path / "loose.png")
+    check_data(shared(tmp_path))
+    assert "not in a class's sub-folder" in caplog.text

@@ -95,3 +95,8 @@ def test_another_kind_of_file_is_named(scenario, tmp_path):
     (tmp_path / "drone.npz").write_text("x,y\n1,0\n")
     with pytest.raises(InputError, match=r"drone\.npz: expected an image folder or a whole \.npz"):
         check_data(scenario)
+
+
+def test_labels_that_could_be_names_or_indices_are_not_guessed(scenario):
+    with pytest.raises(InputError, match=r"label 2 could be a class's name or its index, .* '10'"):
+        check_data(load_scenario(scenario, {"data.classes": ["0", "1", "10", "2"]}))
