@@ -9,7 +9,7 @@ from aerial_fl.vehicles import dialect
 from aerial_fl.vehicles.base import Fix
 from aerial_fl.vehicles.dialect import Message
 from aerial_fl.vehicles.frame import to_place
-from aerial_fl.vehicles.telemetry import Telemetry
+from aerial_fl.vehicles.telemetry import STATE_STALE_AFTER_S, Telemetry
 
 MIN_HEIGHT_M = 3.0
 """No vehicle is sent lower than this above its home."""
@@ -79,10 +79,22 @@ class Guide(_Mover):
     _STALLED_S = 20.0
     _TERRAIN_M = 30.0
     _answered = 0
+    _located_s = math.inf
+
+    def fix(self, now_s: float) -> Fix:
+        """Positions come more often than the mode, and a goal that came before the mode would be dropped."""
+        fix = super().fix(now_s)
+        if fix.position_m is None or self.telemetry.state_known(now_s):
+            return fix
+        self._located_s = min(self._located_s, now_s)
+        return replace(fix, settled=False) if now_s - self._located_s < STATE_STALE_AFTER_S else fix
 
     def go_to(self, goal_m: Position, now_s: float) -> None:
         self._trip = None
         position_m = self.fix(now_s).position_m
+        if not self.telemetry.state_known(now_s):
+            self._give_up("its link must stream HEARTBEAT and EXTENDED_SYS_STATE")
+            return
         if position_m is None or not self.telemetry.holding(now_s):
             self._give_up("it is not hovering in Hold mode with a position, or is in a failsafe")
             return

@@ -45,6 +45,7 @@ for stream in EXTENDED_SYS_STATE HOME_POSITION BATTERY_STATUS; do
     mavlink stream -u {api_port} -s $stream -r 1
 done
 mavlink start -x -u {ground_port} -r 1000 -m minimal
+mavlink stream -u {ground_port} -s EXTENDED_SYS_STATE -r 1
 """
 
 # Our end of the pipe on stdin closes however we die, even by SIGKILL. The watcher then ends PX4 and its

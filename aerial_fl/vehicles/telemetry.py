@@ -7,7 +7,7 @@ from aerial_fl.vehicles.tracker import Tracker
 
 _PX4_AUTO = 4
 _PX4_AUTO_MODES = {2: "takeoff", 3: "hold", 6: "land"}
-_STATE_STALE_AFTER_S = 3.0
+STATE_STALE_AFTER_S = 3.0
 
 
 class Telemetry:
@@ -50,7 +50,10 @@ class Telemetry:
             case "COMMAND_ACK" if message.command == mavlink.MAV_CMD_DO_REPOSITION:
                 self.repositions_answered += 1
 
+    def state_known(self, now_s: float) -> bool:
+        return now_s - min(self._heartbeat_s, self._landed_state_s) <= STATE_STALE_AFTER_S
+
     def holding(self, now_s: float) -> bool:
         """Whether it is known to hover in Hold mode, so that neither a pilot nor a failsafe is flying it."""
-        fresh = now_s - min(self._heartbeat_s, self._landed_state_s) <= _STATE_STALE_AFTER_S
-        return fresh and self.armed and self.in_air and self.untroubled and self.mode == "hold"
+        hovering = self.armed and self.in_air and self.mode == "hold"
+        return hovering and self.untroubled and self.state_known(now_s)

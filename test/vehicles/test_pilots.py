@@ -56,6 +56,19 @@ def test_any_other_vehicle_is_left_alone_then_and_later(doing, caplog):
     assert "System 7 is not flown to its goal" in caplog.text
 
 
+def test_a_first_position_waits_a_little_for_the_mode(caplog):
+    guide, silent = new(Guide), new(Guide)
+    for each in (guide, silent):
+        each.telemetry.receive(position((0, 0, 50), 1), 1)
+        assert not each.fix(1).settled
+    hear(guide, 1.5)
+    silent.telemetry.receive(position((0, 0, 50), 4), 4)
+    assert (guide.fix(1.5).settled, silent.fix(4.1).settled) == (True, True)
+    silent.go_to(GOAL_M, 4.1)
+    assert silent.command(4.1) is None
+    assert "EXTENDED_SYS_STATE" in caplog.text
+
+
 def test_a_takeover_ends_the_trip():
     guide = new(Guide)
     hear(guide, 1)
