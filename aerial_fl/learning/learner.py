@@ -55,6 +55,7 @@ class Learner:
         self._replicas = Replicas(self.layout)
         reference = ReferenceEngine(self._replicas, self.task.loss, settings, self._workers)
         self._engine = BatchedEngine(self.layout, self.task.loss, settings, self._workers, reference)
+        self.quick_gradient = self._engine.gradient
 
     @cached_property
     def engine_name(self) -> str:

@@ -45,6 +45,21 @@ def test_the_gradient_is_that_of_the_regularised_loss_over_all_samples():
     np.testing.assert_allclose(solver.gradient(drones[0], weights), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize(("model", "batched"), [("cnn", True), ("batchnorm_cnn", False), ("mlp", False)])
+def test_a_gradient_is_the_same_in_either_engine_and_on_any_cores(model, batched):
+    found = []
+    for engine, cores in (("reference", 1), ("auto", 1), ("auto", 2)):
+        training = {"solver": "corrected", "engine": engine, "cores": cores, "precision": "float64"}
+        overrides = {"task.model": model, "data.samples_per_drone": 123, "corrected.regularisation": 0.1}
+        learner, solver, drones = solver_for(overrides | {"training": training | {"device": "cpu"}})
+        weights = learner.initial_weights()
+        quick = learner.quick_gradient(weights, learner.samples(drones[0]))
+        assert (quick is not None) == (batched and engine == "auto")
+        found.append(solver.gradient(drones[0], weights))
+    np.testing.assert_allclose(found[1], found[0], atol=1e-12)
+    np.testing.assert_array_equal(found[1], found[2])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_alpha_and_beta_bound_the_hessian_tightly(seed):
     shares = [np.random.default_rng([seed, shift]).normal(shift, 1, (20, 4)) for shift in range(3)]

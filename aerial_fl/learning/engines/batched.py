@@ -5,17 +5,20 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from contextlib import AbstractContextManager
+from functools import partial, reduce
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
+from aerial_fl.learning.engines.dropout import SHARED_AXES
 from aerial_fl.learning.engines.jobs import Job
 from aerial_fl.learning.engines.layers import awkward_values
 from aerial_fl.learning.engines.predictor import Predictor
-from aerial_fl.learning.engines.program import Form, Program
+from aerial_fl.learning.engines.program import Form, Program, is_cross_entropy
 from aerial_fl.learning.engines.recording import Graph, UnbatchableError, record
 from aerial_fl.learning.engines.reference import ReferenceEngine
 from aerial_fl.learning.engines.shelf import Shelf
@@ -33,6 +36,7 @@ AUTO_VALUES = {"cpu": 8_000_000, "cuda": 16_000_000}
 """Past so many in one drone's step, torch's own layers keep the device busy, and `auto` uses them."""
 AUTO_AWKWARD_SHARE = {"cpu": 0.2, "cuda": 1.0}
 """It also does so when a larger share of them comes from layers that are slower under vmap."""
+GRADIENT_BATCH = 50
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +93,30 @@ class BatchedEngine:
         with self._shelf.borrow((Form.of(batch), len(batch)), build) as predictor:
             return predictor(weights, batch.inputs)
 
+    def gradient(self, weights: Vector, samples: Samples) -> Tensor | None:
+        """(parameter_count,) Of the mean loss over all samples, which the cores share out.
+
+        None where autograd is as fast, or where the way that samples are cut into batches would matter.
+        """
+        graph = self._graph(samples, training=True)
+        calls = {node.function for node in graph.nodes} if graph else set()
+        exact = is_cross_entropy(self._loss) and self._settings.precision != "bfloat16"
+        gains = functional.conv2d in calls and self._layout.device.type == "cpu"
+        if not (graph and exact and gains) or calls & {functional.batch_norm, *SHARED_AXES}:
+            return None
+
+        def part(start: int) -> Tensor:
+            rows = slice(start, start + GRADIENT_BATCH)
+            batch = Samples(samples.inputs[rows], samples.targets[rows])
+            with self._program(graph, Form.of(batch), 1, GRADIENT_BATCH) as program:
+                _train(program, [Job(weights, batch, 1, [len(batch)], seed=0)])
+                return program.velocity * (len(batch) / len(samples))
+
+        try:
+            return reduce(torch.add, self._workers.map(part, range(0, len(samples), GRADIENT_BATCH)))
+        except UnbatchableError:
+            return None
+
     def _graph(self, samples: Samples, training: bool) -> Graph | None:
         key = Form.of(samples), training
         if key not in self._graphs:
@@ -131,14 +159,19 @@ class BatchedEngine:
         """Nothing if the chunk fails: the reference engine then finds out whose error it was."""
         # Capturing a CUDA graph is slow and spare drones cost little there, so sizes are kept few.
         drones = 1 << (len(jobs) - 1).bit_length() if self._layout.device.type == "cuda" else len(jobs)
-        size = Form.of(jobs[0].samples), drones, max(max(job.batch_sizes) for job in jobs)
-        build = partial(Program, graph, self._layout, self._loss, self._settings, *size)
+        batch = max(max(job.batch_sizes) for job in jobs)
         try:
-            with self._shelf.borrow(size, build) as program:
+            with self._program(graph, Form.of(jobs[0].samples), drones, batch) as program:
                 return _train(program, jobs)
         except Exception:
             log.debug("A chunk goes to the reference engine.", exc_info=True)
             return []
+
+    def _program(self, graph: Graph, form: Form, drones: int, batch: int) -> AbstractContextManager[Program]:
+        size = form, drones, batch
+        return self._shelf.borrow(
+            size, partial(Program, graph, self._layout, self._loss, self._settings, *size)
+        )
 
 
 def _train(program: Program, jobs: list[Job]) -> list[Vector]:

@@ -55,7 +55,8 @@ class Program:
         # Slot by slot, so that each is a contiguous (drones, *shape) and one call updates them all.
         state = zeros(drones * layout.size)
         self._trained = state[: drones * layout.parameter_count]
-        self._velocity = torch.zeros_like(self._trained)
+        self.velocity = torch.zeros_like(self._trained)
+        """After one step from rest, the gradient."""
         self._anchor = torch.zeros_like(self._trained) if settings.pull else None
         self._blocks = [
             state[drones * s.start : drones * s.stop].view(drones, -1) for s in layout.slots.values()
@@ -77,7 +78,7 @@ class Program:
             tape.forward(values[counter].data.add_, 1)
 
         self._sizes: Sequence[int] = ()
-        if _is_cross_entropy(loss) and outputs.data.dim() == 3 and form.targets == ((), torch.int64):
+        if is_cross_entropy(loss) and outputs.data.dim() == 3 and form.targets == ((), torch.int64):
             self.classes = outputs.shape[1]
             self._cross_entropy(tape, outputs)
         else:
@@ -92,7 +93,7 @@ class Program:
             self._blocks, weights.split([b.shape[1] for b in self._blocks], 1), strict=True
         ):
             block.copy_(part)
-        self._velocity.zero_()
+        self.velocity.zero_()
         if self._anchor is not None:
             self._anchor.copy_(self._trained)
 
@@ -130,16 +131,16 @@ class Program:
 
     def _update(self, gradient: Tensor, settings: TrainingSettings) -> list[Call]:
         calls: list[Call] = [
-            partial(torch.add, gradient, self._velocity, alpha=settings.momentum, out=self._velocity)
+            partial(torch.add, gradient, self.velocity, alpha=settings.momentum, out=self.velocity)
         ]
         if self._anchor is not None:
             distance = torch.zeros_like(self._anchor)
             calls.append(partial(torch.sub, self._trained, self._anchor, out=distance))
-            calls.append(partial(self._velocity.add_, distance, alpha=settings.pull))
-        return [*calls, partial(self._trained.add_, self._velocity, alpha=-settings.learning_rate)]
+            calls.append(partial(self.velocity.add_, distance, alpha=settings.pull))
+        return [*calls, partial(self._trained.add_, self.velocity, alpha=-settings.learning_rate)]
 
 
-def _is_cross_entropy(loss: Loss) -> bool:
+def is_cross_entropy(loss: Loss) -> bool:
     if type(loss) is torch.nn.CrossEntropyLoss:
         options = (
             loss.weight is None,
