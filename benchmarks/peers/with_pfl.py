@@ -54,6 +54,9 @@ def main(work: Workload) -> None:
     )
     if os.environ.get("RANK", "0") == "0":
         work.report(clock.round_ends_s)
+    if torch.distributed.is_initialized():
+        torch.distributed.barrier()  # a process that exits straight after pfl's last all-reduce can abort
+        torch.distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
