@@ -114,7 +114,7 @@ class CorrectedSolver:
         device, parameters = self._layout.device, self._layout.parameters(module)
         self._layout.start_training(module)
         total = self.regularisation * parameters_to_vector(parameters).detach()
-        if (quick := self._learner.quick_gradient(self._layout.read(module), samples)) is not None:
+        if (quick := self._learner.quick_gradient(module, samples)) is not None:
             return total.add_(quick)
         chunks = math.ceil(len(samples) / CHUNK_SAMPLES)
         with seeded(stream_seed(self._learner.scenario.seed, "corrected", drone.id), device):

@@ -53,7 +53,7 @@ def test_a_gradient_is_the_same_in_either_engine_and_on_any_cores(model, batched
         overrides = {"task.model": model, "data.samples_per_drone": 123, "corrected.regularisation": 0.1}
         learner, solver, drones = solver_for(overrides | {"training": training | {"device": "cpu"}})
         weights = learner.initial_weights()
-        quick = learner.quick_gradient(weights, learner.samples(drones[0]))
+        quick = learner.quick_gradient(learner.module(weights), learner.samples(drones[0]))
         assert (quick is not None) == (batched and engine == "auto")
         found.append(solver.gradient(drones[0], weights))
     np.testing.assert_allclose(found[1], found[0], atol=1e-12)

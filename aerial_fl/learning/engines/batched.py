@@ -11,7 +11,7 @@ from functools import partial, reduce
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from aerial_fl.learning.engines.dropout import SHARED_AXES
@@ -93,7 +93,7 @@ class BatchedEngine:
         with self._shelf.borrow((Form.of(batch), len(batch)), build) as predictor:
             return predictor(weights, batch.inputs)
 
-    def gradient(self, weights: Vector, samples: Samples) -> Tensor | None:
+    def gradient(self, module: nn.Module, samples: Samples) -> Tensor | None:
         """(parameter_count,) Of the mean loss over all samples, which the cores share out.
 
         None where autograd is as fast, or where the way that samples are cut into batches would matter.
@@ -104,6 +104,7 @@ class BatchedEngine:
         gains = functional.conv2d in calls and self._layout.device.type == "cpu"
         if not (graph and exact and gains) or calls & {functional.batch_norm, *SHARED_AXES}:
             return None
+        weights = self._layout.read(module)
 
         def part(start: int) -> Tensor:
             rows = slice(start, start + GRADIENT_BATCH)
